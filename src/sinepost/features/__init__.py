@@ -1,0 +1,1 @@
+"""From a cohort's predictors to the columns that a learner sees."""

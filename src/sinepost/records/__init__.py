@@ -1,0 +1,1 @@
+"""From NHS extracts, or a ready-made table, to a cohort."""

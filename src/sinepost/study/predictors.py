@@ -1,0 +1,55 @@
+"""The candidate predictors."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from sinepost.study.section import OneOrMore, Section
+
+PredictorKind = Literal["number", "category"]
+
+
+class Predictors(Section):
+    """Columns that the model may use. In a name, `*` stands for any text."""
+
+    numeric: OneOrMore[str] = Field(default_factory=list)
+    """Measurements, kept as numbers."""
+    categorical: OneOrMore[str] = Field(default_factory=list)
+    """Categories, ordered or not. Each level becomes a column."""
+
+    @model_validator(mode="after")
+    def _each_named_once(self) -> Self:
+        names = [name.casefold() for name in self.numeric + self.categorical]
+        if not names:
+            raise ValueError("name at least one numeric or categorical predictor")
+        if repeated := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"{', '.join(repeated)} is listed more than once")
+        return self
+
+    def kinds(self, columns: Iterable[str]) -> dict[str, PredictorKind]:
+        """Return each predictor's kind, with patterns replaced by the columns they match.
+
+        A full name outranks a pattern. A name or pattern that matches nothing is kept, so that
+        the reader reports it as a missing column.
+        """
+        declared: dict[str, PredictorKind] = dict.fromkeys(self.numeric, "number")
+        declared |= dict.fromkeys(self.categorical, "category")
+        named = {name.casefold() for name in declared}
+        available = sorted({column.casefold() for column in columns})
+        kinds: dict[str, PredictorKind] = {}
+        for name, kind in declared.items():
+            matches = matching(name, available) if "*" in name else []
+            if not matches:
+                kinds[name] = kind
+            for column in matches:
+                if column not in named:
+                    kinds.setdefault(column, kind)
+        return kinds
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """Return the names that fit a pattern, in any letter case. Only `*` is special."""
+    expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.IGNORECASE)
+    return [name for name in names if expression.fullmatch(name)]

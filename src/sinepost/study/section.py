@@ -1,0 +1,33 @@
+"""What every section of a study has in common."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+
+Item = TypeVar("Item")
+
+
+class Section(BaseModel):
+    """Settings with their defaults. The docstring under a field is its documentation."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    folder = (info.context or {}).get("folder", Path())
+    return Path(folder, os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~x.csv")
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+StudyPath = Annotated[Path, AfterValidator(_beside_study)]
+"""A path that the study file gives relative to itself."""
+
+OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
+"""A list whose brackets may be left out when it has one item."""

@@ -1,0 +1,1 @@
+"""Invented extracts with a known truth."""

@@ -1,0 +1,1 @@
+"""Holding out each hospital: folds, trials, elimination, tuning and evaluation."""

@@ -1,0 +1,1 @@
+"""Rules, stage wrappers, artifacts and manifests: the only code that knows results/."""
