@@ -1,0 +1,123 @@
+"""The two raw extracts, and how to make sense of their columns."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from sinepost.study.files import TableFile
+from sinepost.study.section import OneOrMore, Section
+
+AmbulanceRole = Literal[
+    "record",
+    "person",
+    "incident",
+    "time",
+    "time_of_day",
+    "age",
+    "age_unit",
+    "sex",
+    "conveyed",
+    "destination",
+    "department",
+    "left_scene",
+    "observation_type",
+    "observation_time",
+]
+EmergencyRole = Literal[
+    "record",
+    "person",
+    "lasting_person",
+    "incident",
+    "site",
+    "trust",
+    "arrival",
+    "arrival_time",
+    "age",
+    "duplicate",
+    "department",
+    "category",
+    "arrival_mode",
+    "status",
+    "destination",
+    "follow_up",
+    "investigations",
+    "treatments",
+]
+
+
+def _in_order(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] > limits[1]:
+        raise ValueError("give the lower limit first")
+    return limits
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_in_order)]
+
+
+class ChildTable(TableFile):
+    """Further rows or columns for the records of an extract."""
+
+    record: str | None = None
+    """The column of record ids, if its name is not the one that the main table uses."""
+
+
+class CodeTable(ChildTable):
+    """Investigations or treatments, with a row for each code or for each attendance."""
+
+    codes: str | None = None
+    """The column of codes, if it is not recognised. `#` stands for a number, as in `test_#`."""
+
+
+class AmbulanceExtract(TableFile):
+    """Electronic patient care records. Yorkshire Ambulance Service's columns are recognised."""
+
+    columns: dict[AmbulanceRole, str] = Field(default_factory=dict)
+    """The column for each role that is not recognised by its name."""
+    children: OneOrMore[ChildTable] = Field(default_factory=list)
+    """Tables of repeating sections, such as drugs and observations."""
+    observations: OneOrMore[str] = Field(default_factory=lambda: ["obs*", "newsscore"])
+    """Columns measured in sets. `NAME` is the first set's value and `NAME_next` the next's."""
+    items: OneOrMore[str] = Field(
+        default_factory=lambda: ["idadrugname", "mobitemused", "iextype", "icntype"]
+    )
+    """Columns with a row for each thing given or used. Each thing becomes a 0/1 predictor."""
+    timed_by: dict[str, str] = Field(default_factory=dict)
+    """Further columns (or patterns) and their time column. Values from the journey are ignored."""
+    after_decision: OneOrMore[str] = Field(default_factory=list)
+    """Further columns (or patterns) filled in after the decision to convey: never predictors."""
+    ranges: dict[str, Range] = Field(default_factory=dict)
+    """Further or other plausible ranges, as `column: [lowest, highest]`. The rest is blanked."""
+    hospitals: dict[str, str] = Field(default_factory=dict)
+    """The site code for each name of a destination. Others are learnt from the links."""
+
+    def files(self) -> list[Path]:
+        return [path for table in (self, *self.children) for path in table.file]
+
+
+class EmergencyExtract(TableFile):
+    """Emergency department attendances, in DARS ECDS, HES A&E, NCDR/UDAL or SUS+ columns."""
+
+    columns: dict[EmergencyRole, str] = Field(default_factory=dict)
+    """The column for each role that is not recognised. `#` stands for a number, as in `test_#`."""
+    investigations: CodeTable | None = None
+    """The table of investigations, if they are not in the main one."""
+    treatments: CodeTable | None = None
+    """The table of treatments, if they are not in the main one."""
+
+    def files(self) -> list[Path]:
+        tables = (self, self.investigations, self.treatments)
+        return [path for table in tables if table for path in table.file]
+
+
+class Extracts(Section):
+    """Raw records to link. Use this or `cohort`."""
+
+    ambulance: AmbulanceExtract
+    """The ambulance service's records, conveyed or not."""
+    emergency: EmergencyExtract
+    """The emergency departments' records."""
+
+    def files(self) -> list[Path]:
+        """Return every input path."""
+        return self.ambulance.files() + self.emergency.files()
