@@ -1,1 +1,28 @@
 """From ambulance and emergency department records to a model validated hospital by hospital."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sinepost.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from sinepost.api.evaluate import evaluate as evaluate
+    from sinepost.api.run import run as run
+    from sinepost.api.synth import synth as synth
+    from sinepost.api.validate import validate as validate
+
+# Imported on first use, so that the command line starts without the numerical libraries.
+_MODULE_OF = {
+    "evaluate": "evaluate",
+    "run": "run",
+    "synth": "synth",
+    "validate": "validate",
+}
+
+__all__ = ["InputError", *_MODULE_OF]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'sinepost' has no attribute {name!r}")
+    return getattr(import_module(f"sinepost.api.{_MODULE_OF[name]}"), name)

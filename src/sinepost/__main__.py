@@ -1,0 +1,3 @@
+from sinepost.cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+"""The `sinepost` command. Commands import what they need when run, so that help is quick."""
+
+import sys
+
+import typer
+
+from sinepost.cli.evaluate import evaluate
+from sinepost.cli.run import run
+from sinepost.cli.synth import synth
+from sinepost.errors import InputError
+
+app = typer.Typer(
+    help="From ambulance and emergency department records to a model validated by hospital.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A pretty traceback can show variables, and so patients' values.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run)
+app.command()(synth)
+app.command()(evaluate)
+
+
+def main() -> None:
+    try:
+        app(prog_name="sinepost")
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

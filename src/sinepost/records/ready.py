@@ -1,0 +1,85 @@
+"""A cohort from a table that already has its outcome."""
+
+import numpy as np
+import pandas as pd
+
+from sinepost.errors import InputError
+from sinepost.readers.labels import category_label, folded
+from sinepost.readers.table import Kind, Table, open_table
+from sinepost.records.cohort import Cohort, assemble_cohort
+from sinepost.records.flow import Flow
+from sinepost.study.cohort import CohortColumns, Criterion, ReadyCohort
+from sinepost.study.predictors import Predictors
+
+ROLE_KINDS: dict[str, Kind] = {
+    "outcome": "flag",
+    "cluster": "code",
+    "patient": "code",
+    "time": "datetime",
+    "key": "text",
+}
+
+
+def read_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Cohort:
+    known = [*_roles(source).values(), *predictors.numeric, *predictors.categorical]
+    return ready_cohort(open_table(source, known), source, predictors)
+
+
+def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -> Cohort:
+    roles = _roles(columns)
+    taken = {folded(column) for column in roles.values()}
+    kinds = predictors.kinds(column for column in table.columns if folded(column) not in taken)
+    _require_one_part_each(roles, list(kinds))
+    frame = table.read({column: ROLE_KINDS[role] for role, column in roles.items()} | kinds)
+    rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
+
+    flow = Flow("cohort", len(rows), start="Rows read")
+    for criterion in columns.include:
+        _apply(criterion, table, flow)
+    flow.exclude("No hospital", rows["cluster"].isna())
+    flow.exclude("Outcome unknown", rows["outcome"].isna())
+    if columns.key:
+        _require_unique(rows["key"][flow.kept], columns.key, table)
+    return assemble_cohort(rows[flow.kept], frame.loc[flow.kept, list(kinds)], flow.table())
+
+
+def _roles(columns: CohortColumns) -> dict[str, str]:
+    return {role: column for role in ROLE_KINDS if (column := getattr(columns, role))}
+
+
+def _require_one_part_each(roles: dict[str, str], predictors: list[str]) -> None:
+    parts = [(f"the {role}", column) for role, column in roles.items()]
+    parts += [("a predictor", column) for column in predictors]
+    first_part: dict[str, str] = {}
+    problems = []
+    for part, column in parts:
+        if folded(column) in first_part:
+            problems.append(
+                f"{column} is {first_part[folded(column)]}, so it cannot be {part} too."
+            )
+        first_part.setdefault(folded(column), part)
+    if problems:
+        raise InputError(*problems)
+
+
+def _apply(criterion: Criterion, table: Table, flow: Flow) -> None:
+    name = criterion.column
+    column = table.read({name: "number" if criterion.values is None else "category"})[name]
+    flow.exclude(f"{name} is blank", column.isna())
+    if criterion.values is not None:
+        allowed = [category_label(value, column.cat.categories) for value in criterion.values]
+        flow.exclude(f"{name} is not {' or '.join(criterion.values)}", ~column.isin(allowed))
+    if criterion.min is not None:
+        flow.exclude(f"{name} is under {criterion.min:g}", column < criterion.min)
+    if criterion.max is not None:
+        flow.exclude(f"{name} is over {criterion.max:g}", column > criterion.max)
+
+
+def _require_unique(keys: pd.Series, column: str, table: Table) -> None:
+    faulty = keys.index[np.flatnonzero(keys.isna() | keys.duplicated())]
+    if len(faulty):
+        raise InputError(
+            f"{table.locate(faulty[0])}: {column} is blank or repeats an earlier row's "
+            f"({len(faulty):,} such rows). A key must name each row once; if this column names a "
+            "person, give it as the patient."
+        )

@@ -1,0 +1,78 @@
+"""What a report must say about how its study was run."""
+
+from sinepost.study.method import Method
+from sinepost.study.study import Study
+
+
+def departures(study: Method) -> list[str]:
+    """Return a sentence for each way in which the study's method is not the paper's."""
+    paper = Method(predictors=study.predictors, method="protocol")
+    folds, eliminate, narrow, tune = study.folds, study.eliminate, study.narrow, study.tune
+    start = ", ".join(f"{name} {value:g}" for name, value in study.learner.start)
+    sentences = {
+        "An eta or a colsample_bytree of 0, with which nothing is learnt, was not tried.": True,
+        f"The protocol gives no number of trees; {study.learner.rounds:,} were used.": True,
+        f"Predictors were dropped when over {study.missingness.max_missing_share:.0%} missing, "
+        "not 30%.": study.missingness.max_missing_share != paper.missingness.max_missing_share,
+        "Inner folds were whole hospitals, not random rows, unless there were fewer than four "
+        "hospitals.": folds.by == "hospital",
+        f"There were at most {folds.count} inner folds, not 5.": folds.count != paper.folds.count,
+        "Where records named their patient, nobody was on both sides of a split.": (
+            folds.separate_patients
+        ),
+        "Large inner fits, which only rank candidates, used a weighted sample of the commoner "
+        "outcome. Validated and final models used every row.": folds.thin_to is not None,
+        f"Numbers were cut into at most {study.learner.max_bin} bins, not XGBoost's 256.": (
+            study.learner.max_bin != paper.learner.max_bin
+        ),
+        f"Elimination and narrowing began from {start}, not from XGBoost's defaults.": (
+            study.learner.start != paper.learner.start
+        ),
+        "No predictor was eliminated.": not eliminate.enabled,
+        "Elimination was repeated within each hold-out's training hospitals, not run once on the "
+        "whole cohort.": eliminate.enabled and eliminate.sees == "training",
+        "Whole variables were eliminated, not one-hot columns.": (
+            eliminate.enabled and eliminate.unit == "variable"
+        ),
+        f"Each step of elimination kept {eliminate.keep_share:.0%}, not all but one.": (
+            eliminate.enabled and eliminate.keep_share < 1
+        ),
+        f"The smallest set within {eliminate.tolerance:g} of the best C was taken.": (
+            eliminate.enabled and eliminate.tolerance > 0
+        ),
+        "That set was taken by the inner folds' mean rank, not by eliminating again.": (
+            eliminate.enabled and eliminate.ranking == "folds"
+        ),
+        "Narrowing was repeated within each hold-out's training hospitals, not run once on the "
+        "whole cohort.": narrow.sees == "training",
+        "Narrowing raced a few values of each hyperparameter, not every value.": (
+            narrow.search == "coarse_to_fine"
+        ),
+        "The ranges searched were not the protocol's.": narrow.values != paper.narrow.values,
+        f"The grid had {narrow.keep} of each hyperparameter's values, not 3.": (
+            narrow.keep != paper.narrow.keep
+        ),
+        f"Narrowing's winner raced up to {tune.rivals} other points of the grid, not all.": (
+            tune.search == "race"
+        ),
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def notes(study: Study) -> list[str]:
+    """Return what a reader should know about the data."""
+    sentences = {
+        "These data are synthetic: no patient, hospital or result here is real.": any(
+            path.name.startswith("synthetic_") for path in study.input_files()
+        ),
+        "The outcome's codes are NHS Digital's lists for O'Keeffe's non-urgent attendance, not "
+        "the SINEPOST study's wider lists, which are unpublished.": (
+            study.extracts is not None and not study.outcome.files()
+        ),
+        "The outcome's codes are this study's own lists.": bool(study.outcome.files()),
+        "Only patients who were taken to an emergency department have an outcome. An avoidable "
+        "attendance is not the same as being safe to leave at home.": study.extracts is not None,
+        "The cohort names no patient, so someone seen at two hospitals may be on both sides of "
+        "a split.": study.cohort is not None and study.cohort.patient is None,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]

@@ -1,0 +1,22 @@
+"""How the rows that train a hold-out's model are split again to make its choices."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sinepost.study.section import Section
+
+
+class Folds(Section):
+    """The inner folds, on which variables and hyperparameters are chosen."""
+
+    by: Literal["hospital", "random"] = "hospital"
+    """Whole hospitals, shared between hold-outs; or random folds stratified by outcome. With
+    fewer than four hospitals they are always random."""
+    count: int = Field(default=5, ge=3, le=20)
+    """The number of inner folds. The protocol's fallback is 3."""
+    separate_patients: bool = True
+    """Keep each patient to one side of every split."""
+    thin_to: float | None = Field(default=2, ge=1)
+    """Inner fits keep every row with the rarer outcome, and a weighted sample of this many times
+    as many others. `null` keeps all. Models that are validated or shipped are never thinned."""

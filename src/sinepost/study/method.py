@@ -1,0 +1,82 @@
+"""The two methods: presets over the same settings."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from sinepost.study.eliminate import Eliminate
+from sinepost.study.folds import Folds
+from sinepost.study.learner import Learner
+from sinepost.study.missingness import Missingness
+from sinepost.study.narrow import Narrow
+from sinepost.study.predictors import Predictors
+from sinepost.study.section import Section
+from sinepost.study.tune import Tune
+
+# The sections' own defaults are `nested`.
+PROTOCOL: dict[str, Any] = {
+    "folds": {"by": "random", "separate_patients": False, "thin_to": None},
+    "learner": {"max_bin": 256, "start": {"max_depth": 6, "min_child_weight": 1, "eta": 0.3}},
+    "eliminate": {
+        "sees": "cohort",
+        "unit": "column",
+        "keep_share": 1,
+        "tolerance": 0,
+        "ranking": "refit",
+    },
+    "narrow": {"sees": "cohort", "search": "every_value"},
+    "tune": {"search": "every_point"},
+}
+
+
+class Method(Section):
+    """All that decides the model, wherever the cohort comes from."""
+
+    predictors: Predictors
+    """The candidate predictors."""
+    method: Literal["nested", "protocol"] = "nested"
+    """`nested` makes every choice without the held-out hospital. `protocol` follows the paper to
+    the letter, and is optimistic. Any setting below overrides its preset."""
+    seed: int = Field(default=1, ge=0, lt=2**31)
+    """The source of every random choice."""
+    missingness: Missingness = Field(default_factory=Missingness)
+    """Which predictors are complete enough."""
+    folds: Folds = Field(default_factory=Folds)
+    """The inner folds."""
+    learner: Learner = Field(default_factory=Learner)
+    """XGBoost's fixed settings."""
+    eliminate: Eliminate = Field(default_factory=Eliminate)
+    """Recursive feature elimination."""
+    narrow: Narrow = Field(default_factory=Narrow)
+    """Narrowing of the six hyperparameters."""
+    tune: Tune = Field(default_factory=Tune)
+    """The search of the grid."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        # A heading with nothing under it, as when its settings are commented out.
+        given = {
+            key: value
+            for key, value in given.items()
+            if value is not None or key not in cls.model_fields
+        }
+        return overlay(PROTOCOL, given) if given.get("method") == "protocol" else given
+
+    @property
+    def optimistic(self) -> bool:
+        """Whether a held-out hospital, or its patients, can influence its own model."""
+        return (
+            (self.eliminate.enabled and self.eliminate.sees == "cohort")
+            or self.narrow.sees == "cohort"
+            or not self.folds.separate_patients
+        )
+
+
+def overlay(base: Any, changes: Any) -> Any:
+    """Merge mappings at every depth. Anything else in `changes` replaces what `base` has."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: overlay(base.get(key), value) for key, value in changes.items()}

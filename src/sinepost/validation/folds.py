@@ -1,0 +1,164 @@
+"""Inner folds: the rows on which each hold-out's choices are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sinepost.errors import InputError
+from sinepost.study.folds import Folds
+from sinepost.validation.encoded import EncodedCohort, Mask
+from sinepost.validation.layouts import choose_layout, deal
+from sinepost.validation.splits import Split, make_split
+
+FINAL = ""
+"""What the final model holds out. No hospital has a blank name."""
+
+MAX_CLUSTERS = 5_000
+FEWEST_FOR_HOSPITAL_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One search's use of a split."""
+
+    split: Split
+    view: int
+    """Which of the split's sets of scored rows it looks at."""
+    rarer: int
+    """How many of those rows have the rarer outcome."""
+    weight: float
+    """Its say in a mean over folds."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """The inner cross-validation that one or more hold-outs make their choices by."""
+
+    held_out: tuple[str, ...]
+    training: Mask
+    folds: tuple[Fold, ...]
+
+
+def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
+    """Return a search for every hospital, and last the final model's."""
+    hospitals = len(cohort.clusters)
+    if not 2 <= hospitals <= MAX_CLUSTERS:
+        raise InputError(
+            f"Holding out each hospital needs between 2 and {MAX_CLUSTERS:,} of them, and the "
+            f"cohort has {hospitals:,}. Check the column that names the cluster."
+        )
+    if settings.by == "hospital" and hospitals >= FEWEST_FOR_HOSPITAL_FOLDS:
+        return _by_hospital(cohort, settings)
+    return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]
+
+
+def rows_left_by(cohort: EncodedCohort, held_out: Mask, settings: Folds) -> Mask:
+    """Return the rows that may be used when these are held out."""
+    return ~(cohort.same_patients(held_out) if settings.separate_patients else held_out)
+
+
+def rows_of(cohort: EncodedCohort, held_out: str) -> Mask:
+    if held_out == FINAL:
+        return np.zeros_like(cohort.outcome)
+    return cohort.cluster == cohort.clusters.index(held_out)
+
+
+def describe_folds(searches: list[Search]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "held_out": held_out,
+            "fold": number,
+            "training_rows": len(fold.split.training),
+            "thinned_rows": fold.split.thinned_rows,
+            "shared_patient_rows_not_trained": fold.split.withheld_rows,
+            "scored_rows": int(fold.split.views[fold.view].sum()),
+            "shared_patient_rows_not_scored": fold.split.unscored_rows[fold.view],
+        }
+        for search in searches
+        for held_out in search.held_out
+        for number, fold in enumerate(search.folds, start=1)
+    )
+
+
+def _by_hospital(cohort: EncodedCohort, settings: Folds) -> list[Search]:
+    layout = choose_layout(len(cohort.clusters), settings.count)
+    cell_of_cluster = deal(np.bincount(cohort.cluster), layout.cells)
+    cell_of_row = cell_of_cluster[cohort.cluster]
+    in_cell = [cell_of_row == cell for cell in range(layout.cells)]
+    left_by_cell = [rows_left_by(cohort, rows, settings) for rows in in_cell]
+    everyone = np.ones_like(cohort.outcome)
+
+    splits = {}
+    for line in layout.lines:
+        on_line = np.logical_or.reduce([in_cell[cell] for cell in line])
+        training = rows_left_by(cohort, on_line, settings)
+        views = [(on_line & ~in_cell[cell], left_by_cell[cell]) for cell in line]
+        splits[line] = make_split(
+            cohort, ~on_line, training, [*views, (on_line, everyone)], settings.thin_to
+        )
+
+    names = np.array(cohort.clusters, dtype=object)
+    searches = []
+    for cell in range(layout.cells):
+        uses = [(splits[line], line.index(cell)) for line in layout.lines if cell in line]
+        held_out = tuple(names[cell_of_cluster == cell])
+        searches.append(_search(cohort, held_out, left_by_cell[cell], uses, weighted=True))
+    uses = [(splits[line], len(line)) for line in layout.covering]
+    return [*searches, _search(cohort, (FINAL,), everyone, uses, weighted=True)]
+
+
+def _at_random(cohort: EncodedCohort, held_out: str, settings: Folds) -> Search:
+    training = rows_left_by(cohort, rows_of(cohort, held_out), settings)
+    fold_of_row = _stratified(cohort, training, settings)
+    uses = []
+    for number in range(settings.count):
+        scored = fold_of_row == number
+        rest = training & ~scored
+        uses.append((make_split(cohort, rest, rest, [(scored, scored)], settings.thin_to), 0))
+    return _search(cohort, (held_out,), training, uses, weighted=False)
+
+
+def _stratified(cohort: EncodedCohort, training: Mask, settings: Folds) -> NDArray[np.intp]:
+    """Deal patients (or rows) round the folds, those with no event first. Other rows get -1."""
+    rows = np.flatnonzero(training)
+    people = cohort.patient[rows] if settings.separate_patients else rows
+    _, first_row, person = np.unique(people, return_index=True, return_inverse=True)
+    had_event = np.bincount(person, weights=cohort.outcome[rows]) > 0
+    place = np.argsort(np.lexsort((cohort.draw[rows[first_row]], had_event)))
+    fold_of_row = np.full(len(training), -1)
+    fold_of_row[rows] = place[person] % settings.count
+    return fold_of_row
+
+
+def _search(
+    cohort: EncodedCohort,
+    held_out: tuple[str, ...],
+    training: Mask,
+    uses: list[tuple[Split, int]],
+    *,
+    weighted: bool,
+) -> Search:
+    """Keep the folds that can be fitted and scored, so all candidates meet the same ones.
+
+    Hospitals differ in size, so their folds count by their rarer outcome.
+    """
+    folds = []
+    for split, view in uses:
+        rarer = _rarer_count(cohort.outcome[split.scored[split.views[view]]])
+        if rarer and _rarer_count(cohort.outcome[split.training]):
+            folds.append(Fold(split, view, rarer, rarer if weighted else 1))
+    if not folds:
+        whose = "The cohort" if held_out == (FINAL,) else f"Without {', '.join(held_out)}, the rest"
+        raise InputError(
+            f"{whose} has too few events or too few non-events to tune a model on: no inner fold "
+            "has both outcomes on both sides. Check the outcome, and how it is spread over the "
+            "hospitals and patients."
+        )
+    return Search(held_out, training, tuple(folds))
+
+
+def _rarer_count(outcome: Mask) -> int:
+    events = int(outcome.sum())
+    return min(events, len(outcome) - events)

@@ -1,0 +1,88 @@
+"""Narrowing: each hyperparameter in turn, with the earlier winners carried forward."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from sinepost.progress import Progress
+from sinepost.study.learner import Hyperparameters
+from sinepost.study.narrow import Narrow
+from sinepost.validation.choices import Selection, Shortlist, by_hold_out
+from sinepost.validation.contest import Contest
+from sinepost.validation.folds import Search
+from sinepost.validation.trial import Fitter
+
+SIMPLER_WHEN_HIGHER = {"min_child_weight", "gamma"}
+
+TRIALS_A_RACED_SETTING = 7
+"""Typical, for estimates of time."""
+
+
+def narrow(
+    fitter: Fitter, searches: Sequence[Search], selections: Sequence[Selection], settings: Narrow
+) -> tuple[list[Shortlist], pd.DataFrame]:
+    """Return each search's best few values, and the scores of all that it tried."""
+    first = -1 if settings.sees == "cohort" else 0
+    deciding = searches[first:]
+    progress = Progress("narrow", sum(narrowing_trials(search, settings) for search in deciding))
+    decisions = fitter.workers.for_each(
+        lambda pair: _shortlist(Contest(fitter, *pair), fitter.learner.start, settings),
+        list(zip(deciding, selections[first:], strict=True)),
+        progress,
+    )
+    shortlists = [shortlist for shortlist, _ in decisions]
+    if settings.sees == "cohort":
+        shortlists *= len(searches)
+    return shortlists, by_hold_out(deciding, [profile for _, profile in decisions])
+
+
+def narrowing_trials(search: Search, settings: Narrow) -> int:
+    if settings.search == "every_value":
+        return len(search.folds) * sum(len(values) for _, values in settings.values)
+    return TRIALS_A_RACED_SETTING * sum(len(values) > 1 for _, values in settings.values) + 1
+
+
+def _shortlist(
+    contest: Contest, winner: Hyperparameters, settings: Narrow
+) -> tuple[Shortlist, list[dict[str, Any]]]:
+    best_values, profile = {}, []
+    for name, given in settings.values:
+        # Simplest first, since ties go to the earlier.
+        values = sorted(set(given), reverse=name in SIMPLER_WHEN_HIGHER)
+        candidates = [Hyperparameters(**dict(winner) | {name: value}) for value in values]
+        if settings.search == "every_value":
+            winner = contest.best(candidates)
+        else:
+            distances = [abs(value - getattr(winner, name)) for value in values]
+            start = distances.index(min(distances))
+            winner, candidates = _coarse_to_fine(contest, candidates, start, settings.tolerance)
+        ranked = contest.ranked(candidates, winner)
+        best_values[name] = [getattr(candidate, name) for candidate in ranked[: settings.keep]]
+        profile += [
+            {"hyperparameter": name, "value": getattr(candidate, name), "rank": rank}
+            | contest.standing(candidate)
+            for rank, candidate in enumerate(ranked, start=1)
+        ]
+    return Shortlist(values=best_values), profile
+
+
+def _coarse_to_fine(
+    contest: Contest, candidates: list[Hyperparameters], at: int, tolerance: float
+) -> tuple[Hyperparameters, list[Hyperparameters]]:
+    """Walk from `at` in long strides, then in shorter ones. Return the winner and all tried.
+
+    If neither of the first two rivals wins, the setting is flat here and the walk ends.
+    """
+    start, tried = at, {at}
+    stride = max(round(len(candidates) / 4), 1)
+    while stride:
+        reach = [at - stride, at + stride, at - 2 * stride, at + 2 * stride]
+        near = [place for place in reach if 0 <= place < len(candidates)][:2]
+        rivals = [candidates[place] for place in near if place not in tried]
+        tried.update(near)
+        winner = candidates.index(contest.race(candidates[at], rivals, tolerance))
+        if winner == at:
+            stride = 0 if at == start else stride // 2
+        at = winner
+    return candidates[at], [candidates[place] for place in sorted(tried)]

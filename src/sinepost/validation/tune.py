@@ -1,0 +1,78 @@
+"""The search of the narrowed grid, within each hold-out's training hospitals."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sinepost.progress import Progress
+from sinepost.study.learner import Hyperparameters
+from sinepost.study.tune import Tune
+from sinepost.validation.choices import Selection, Shortlist, Tuned, by_hold_out
+from sinepost.validation.contest import Contest
+from sinepost.validation.folds import Search
+from sinepost.validation.trial import Fitter
+
+
+def tune(
+    fitter: Fitter,
+    searches: Sequence[Search],
+    selections: Sequence[Selection],
+    shortlists: Sequence[Shortlist],
+    settings: Tune,
+) -> tuple[list[Tuned], pd.DataFrame]:
+    """Return each search's point of the grid, and the scores of all that it tried."""
+
+    def choose(at: int) -> tuple[Tuned, list[dict[str, Any]]]:
+        contest = Contest(fitter, searches[at], selections[at])
+        if settings.search == "every_point":
+            points = _grid(shortlists[at])
+            winner = contest.best(points)
+        else:
+            points = _grid_sample(shortlists[at], settings.rivals, fitter.cohort.seed)
+            winner = contest.race(points[0], points[1:], settings.tolerance)
+        scores = [
+            dict(point) | contest.standing(point) | {"chosen": point == winner} for point in points
+        ]
+        return Tuned(hyperparameters=winner, inner_c=contest.mean_c(winner)), scores
+
+    trials = sum(
+        tuning_trials(search, math.prod(map(len, shortlist.values.values())), settings)
+        for search, shortlist in zip(searches, shortlists, strict=True)
+    )
+    decisions = fitter.workers.for_each(choose, range(len(searches)), Progress("tune", trials))
+    return [tuned for tuned, _ in decisions], by_hold_out(searches, [rows for _, rows in decisions])
+
+
+def tuning_trials(search: Search, points: int, settings: Tune) -> int:
+    """Exact for the whole grid; typical for a race."""
+    if settings.search == "every_point":
+        return points * len(search.folds)
+    return 2 * min(settings.rivals, points - 1) + len(search.folds)
+
+
+def _grid(shortlist: Shortlist) -> list[Hyperparameters]:
+    """Narrowing's winner comes first. The order, which settles ties, is `GridSearchCV`'s."""
+    names = sorted(shortlist.values)
+    return [
+        Hyperparameters.model_validate(dict(zip(names, values, strict=True)))
+        for values in product(*(shortlist.values[name] for name in names))
+    ]
+
+
+def _grid_sample(shortlist: Shortlist, rivals: int, seed: int) -> list[Hyperparameters]:
+    """Return narrowing's winner and a Latin hypercube of the grid: each value equally often.
+
+    Points are drawn by the values' order of size, not of merit, so that hold-outs with the same
+    shortlists race the same points and share their fits.
+    """
+    generator = np.random.default_rng(seed)
+    columns = {
+        name: [best[0], *np.resize(sorted(best), rivals)[generator.permutation(rivals)].tolist()]
+        for name, best in shortlist.values.items()
+    }
+    points = pd.DataFrame(columns).drop_duplicates().to_dict("records")
+    return [Hyperparameters.model_validate(point) for point in points]

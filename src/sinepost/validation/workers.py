@@ -1,0 +1,65 @@
+"""A pool of workers that does each piece of work once, however many ask for it.
+
+They are threads: XGBoost releases the interpreter while it fits, and threads share the data.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from sinepost.progress import Progress
+from sinepost.validation.cache import Cache
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+MOST_CALLERS = 32
+
+
+class Workers:
+    def __init__(self, threads: int = 1, cache: Cache | None = None) -> None:
+        self.fits = 0
+        """Pieces of work done, as against shared or found in the cache."""
+        self._threads = threads
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._asked: dict[str, Future[Any]] = {}
+
+    def for_each(
+        self, caller: Callable[[Item], Answer], items: Sequence[Item], progress: Progress
+    ) -> list[Answer]:
+        """Run `caller` on all items side by side. Each spends its time waiting in `gather`."""
+        self._progress = progress
+        self._pool = ThreadPoolExecutor(self._threads)
+        callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self._threads))
+        try:
+            return list(callers.map(caller, items))
+        finally:
+            # After an error or Ctrl-C, this fails the waiting callers and so ends them.
+            self._pool.shutdown(cancel_futures=True)
+            callers.shutdown(cancel_futures=True)
+            self._asked.clear()
+
+    def gather(self, work: Sequence[tuple[str, Callable[[], Any]]]) -> list[Any]:
+        """Return each function's answer, which must suit JSON. Equal keys mean equal answers."""
+        with self._lock:
+            for key, function in work:
+                if key not in self._asked:
+                    self._asked[key] = self._pool.submit(self._answer, key, function)
+            futures = [self._asked[key] for key, _ in work]
+        answers = []
+        for future in futures:
+            answers.append(future.result())
+            self._progress.advance()
+        return answers
+
+    def _answer(self, key: str, function: Callable[[], Any]) -> Any:
+        if self._cache and (kept := self._cache.get(key)) is not None:
+            return kept
+        answer = function()
+        if self._cache:
+            self._cache.put(key, answer)
+        with self._lock:
+            self.fits += 1
+        return answer

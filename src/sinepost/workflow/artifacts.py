@@ -1,0 +1,30 @@
+"""The formats of results, chosen by a file's suffix. None can run code when it is read."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sinepost.readers.writing import write_csv
+from sinepost.workflow.files import replacing
+
+
+def write_artifact(path: Path, content: Any) -> None:
+    with replacing(path) as partial:
+        match path.suffix:
+            case ".csv":
+                write_csv(content, partial)
+            case ".parquet":
+                content.to_parquet(partial, index=False)
+            case ".json":
+                partial.write_bytes(json.dumps(content, allow_nan=False).encode() + b"\n")
+            case _:
+                partial.write_bytes(content.encode())
+
+
+def read_artifact(path: Path, columns: list[str] | None = None) -> Any:
+    """CSV is for people, and keeps neither types nor every name, so no stage reads it."""
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path, columns=columns)
+    return json.loads(path.read_bytes())

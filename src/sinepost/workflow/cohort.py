@@ -1,0 +1,13 @@
+"""The cohort stage's outputs, whichever way the cohort was made."""
+
+from sinepost.records.cohort import Cohort
+from sinepost.workflow.job import Job
+
+
+def write_cohort(job: Job, cohort: Cohort) -> str:
+    """Write the three tables, and return a line that sums them up."""
+    job.write("rows", cohort.rows)
+    job.write("predictors", cohort.predictors)
+    job.write("flow", cohort.flow)
+    events, hospitals = cohort.rows["outcome"].sum(), cohort.rows["cluster"].nunique()
+    return f"{len(cohort.rows):,} records, {events:,} events, {hospitals:,} hospitals"

@@ -1,0 +1,43 @@
+"""What the modelling stages' wrappers have in common."""
+
+import hashlib
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from sinepost.features.encoding import Variable
+from sinepost.study.folds import Folds
+from sinepost.study.learner import Learner
+from sinepost.validation.cache import Cache
+from sinepost.validation.encoded import encode_cohort
+from sinepost.validation.folds import Search, plan_searches
+from sinepost.validation.trial import Fitter
+from sinepost.validation.workers import Workers
+from sinepost.workflow.fingerprint import fingerprint, library_versions
+from sinepost.workflow.job import Job
+
+Model = TypeVar("Model", bound=BaseModel)
+
+FITTING_MODULE = "sinepost.validation.trial"
+
+
+def open_fitter(job: Job) -> Fitter:
+    variables = read_models(job, "variables", Variable)
+    predictors = job.read("predictors", [variable.name for variable in variables])
+    cohort = encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"])
+    code = f"{fingerprint(FITTING_MODULE)} {library_versions(FITTING_MODULE)}"
+    cache = Cache(job.results / "cache", hashlib.sha256(code.encode()).hexdigest()[:12])
+    return Fitter(cohort, job.section("learner", Learner), Workers(job.threads, cache))
+
+
+def open_searches(job: Job) -> tuple[Fitter, list[Search]]:
+    fitter = open_fitter(job)
+    return fitter, plan_searches(fitter.cohort, job.section("folds", Folds))
+
+
+def read_models(job: Job, name: str, model: type[Model]) -> list[Model]:
+    return [model.model_validate(entry) for entry in job.read(name)]
+
+
+def fits_made(fitter: Fitter) -> str:
+    return f"{fitter.workers.fits:,} new fits"

@@ -1,0 +1,59 @@
+"""Starting Snakemake on a study, from any folder."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from sinepost.errors import InputError
+from sinepost.study.loading import load_study
+from sinepost.workflow.files import PROBLEMS
+from sinepost.workflow.plan import WORKFLOW, Plan, require_files
+
+
+class WorkflowFailed(Exception):
+    """Snakemake stopped for a reason that is not a known mistake of the user's."""
+
+
+def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] = ()) -> Path:
+    """Bring a study's results up to date, and return their folder.
+
+    Snakemake's own chatter goes to a log, unless the caller has arguments for it.
+    """
+    study = load_study(study_file)
+    require_files(study)
+    results = study_file.parent / Plan(study).result("")
+    problems, log = results / PROBLEMS, results / "snakemake.log"
+    command = [
+        *(sys.executable, "-m", "snakemake", "--snakefile", str(_snakefile())),
+        *("--configfile", study_file.name, "--cores", str(cores)),
+        # Every write is atomic, so an unfinished job can always be run again.
+        *("--rerun-incomplete", "--scheduler", "greedy", *snakemake_arguments),
+    ]
+    try:
+        results.mkdir(parents=True, exist_ok=True)
+        problems.unlink(missing_ok=True)
+        with log.open("wb") as chatter:
+            stderr = None if snakemake_arguments else chatter
+            status = subprocess.run(command, cwd=study_file.parent, stderr=stderr).returncode
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {results}: {error.strerror}. Results go beside the study file."
+        ) from None
+    if status == 0:
+        return results
+    if problems.exists():
+        raise InputError(*problems.read_text(encoding="utf-8").splitlines())
+    said = log.read_text(encoding="utf-8", errors="replace")
+    if "Directory cannot be locked" in said:
+        raise InputError(
+            "This study is locked: it is running now, or a run was killed. If none is running, "
+            f'run: sinepost run "{study_file}" -- --unlock'
+        )
+    raise WorkflowFailed(f"{said}Snakemake stopped with status {status}.")
+
+
+def _snakefile() -> Path:
+    """A wheel carries a copy. An editable install uses the checkout's."""
+    shipped = WORKFLOW / "Snakefile"
+    return shipped if shipped.exists() else WORKFLOW.parents[2] / "Snakefile"

@@ -1,0 +1,11 @@
+rule cohort:
+    """Read a table that already has its outcome, and count out the rows that cannot be used."""
+    input:
+        table=plan.study.cohort.file,
+    output:
+        **plan.cohort_outputs(),
+    params:
+        recipe=plan.recipe("cohort", "cohort", "predictors", wrapper="ready_cohort"),
+        stamps=plan.stamps(plan.study.cohort.file),
+    script:
+        RUN_STAGE
