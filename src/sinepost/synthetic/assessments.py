@@ -9,7 +9,8 @@ from sinepost.synthetic.draws import Draws, labelled, long_tailed
 from sinepost.synthetic.observations import FLAG, Values, draw_observations
 from sinepost.synthetic.presentations import IMPRESSIONS, PRESENTATIONS
 
-PREVIOUS_CONTACT = "previous_contact"
+AGE, PREVIOUS_CONTACT = "age_years", "previous_contact_24h"
+"""Derived by the pipeline, and so not columns of the extract."""
 DRUGS = {
     "idadrugname_" + drug.lower().replace(" ", "_"): drug
     for drug in (
@@ -42,7 +43,7 @@ def draw_assessments(draws: Draws, journeys: pd.DataFrame) -> pd.DataFrame:
     first_call = (journeys["patient"] - journeys["record"].iloc[0]).to_numpy()
     return pd.DataFrame(
         {
-            "pcrage": np.floor(age),
+            AGE: np.floor(age),
             **observations,
             **_complaint(draws, presentation.index, age, illness),
             **_background(draws, age, first_call),

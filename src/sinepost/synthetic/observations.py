@@ -9,7 +9,7 @@ from sinepost.synthetic.draws import Draws, labelled
 
 Values = NDArray[np.float64]
 FLAG = ("False", "True")
-SUBSEQUENT = "_subsequent"
+NEXT = "_next"
 
 # National Early Warning Score 2 (Royal College of Physicians, 2017): the top of each band but
 # the last, and each band's points.
@@ -62,7 +62,7 @@ def draw_observations(draws: Draws, age: Values, illness: Values, pain: Values) 
     taken_again = draws.chance(0.82)
     for name, (drift, low, high) in _REPEATED.items():
         again = draws.measured(draws.normal(first[name], drift), low, high, blank=0.03)
-        taken[name + SUBSEQUENT] = np.where(taken_again, again, np.nan)
+        taken[name + NEXT] = np.where(taken_again, again, np.nan)
     return pd.DataFrame(taken).assign(
         obsavpu=labelled(
             np.digitize(drowsiness, [1, 2, 5, 8]),

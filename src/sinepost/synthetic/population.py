@@ -12,6 +12,7 @@ from sinepost.synthetic.draws import Draws
 from sinepost.synthetic.hospitals import invent_hospitals
 from sinepost.synthetic.journeys import draw_journeys
 from sinepost.synthetic.risk import true_risk
+from sinepost.synthetic.spelling import text
 
 BLOCK_RECORDS = 20_000
 
@@ -46,6 +47,7 @@ def population(hospitals: int, seed: int) -> Iterator[Block]:
         journeys = journeys.assign(
             key=identifiers("E", journeys["record"]),
             person=identifiers("P", journeys["patient"]),
+            incident_number=identifiers("", journeys["record"] + 10**8),
             site=hospital["site"],
             hospital_name=hospital["name"],
             risk=risk,
@@ -58,6 +60,4 @@ def identifiers(prefix: str, numbers: pd.Series) -> pd.Series:
     """Give each number below a billion its own id, in an order that looks random."""
     # The multiplier shares no factor with the modulus, so no two numbers collide.
     scrambled = (numbers.astype("int64") * 387_420_489 + 271_828_182) % 10**9
-    return prefix + (scrambled + 10**9).astype("int64[pyarrow]").astype("string[pyarrow]").astype(
-        "str"
-    )
+    return prefix + text(scrambled + 10**9)

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from sinepost.synthetic.assessments import PREVIOUS_CONTACT
+from sinepost.synthetic.assessments import AGE, PREVIOUS_CONTACT
 from sinepost.synthetic.observations import Values
 from sinepost.synthetic.presentations import IMPRESSION_LOG_ODDS
 
 _INTERCEPT = -2.3
 
 # Log odds at each knot: straight between knots, flat beyond them, and 0 for a blank.
-_CURVES = {
-    "pcrage": {18: 0.35, 45: 0.15, 70: -0.1, 90: -0.2},
+_CURVES: dict[str, dict[float, float]] = {
+    AGE: {18: 0.35, 45: 0.15, 70: -0.1, 90: -0.2},
     "obspulsemanual": {40: -0.7, 62: 0, 88: 0.05, 110: -0.3, 140: -0.8},
     "obsresprate": {8: -0.7, 14: 0.05, 18: 0.05, 24: -0.35, 32: -0.7},
     "obsbpsystolic": {80: -0.8, 112: 0, 155: 0.05, 210: -0.5},
@@ -53,7 +53,7 @@ def true_risk(recorded: pd.DataFrame, hospital_effect: Values) -> Values:
 
 
 def _interactions(recorded: pd.DataFrame) -> Values:
-    presentation, age = recorded["initialpresentation"], recorded["pcrage"]
+    presentation, age = recorded["initialpresentation"], recorded[AGE]
     walking = recorded["mobitemused"] == "SelfMobile"
     shocked = recorded["obspulsemanual"] > recorded["obsbpsystolic"]
     return (

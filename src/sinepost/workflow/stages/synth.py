@@ -1,0 +1,20 @@
+from contextlib import ExitStack
+
+from sinepost.study.synthetic import Synthetic
+from sinepost.synthetic.extracts import extract_pieces
+from sinepost.workflow.files import replacing
+from sinepost.workflow.job import Job
+
+
+def run(job: Job) -> str:
+    settings = job.section("synthetic", Synthetic)
+    write_extracts(settings)
+    return f"{settings.records:,} invented ambulance records, {settings.hospitals:,} hospitals"
+
+
+def write_extracts(settings: Synthetic) -> None:
+    with ExitStack() as stack:
+        partials = {path: stack.enter_context(replacing(path)) for path in settings.files()}
+        for path, piece in extract_pieces(settings):
+            with partials[path].open("ab") as file:
+                file.write(piece)
