@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import prepare, small_cohort, validate
+from xgboost import XGBClassifier
+
+from sinepost.models.model_file import ModelFile
+from sinepost.study.learner import Hyperparameters
+from sinepost.validation.choices import Selection, Tuned
+from sinepost.validation.final import fit_final
+from sinepost.validation.trial import Fitter
+from sinepost.validation.workers import Workers
+
+
+def test_saved_model_gives_xgboosts_own_risks_alone_or_in_a_batch():
+    frame = small_cohort()
+    cohort, method = prepare(frame)
+    columns = (0, 2, 4, 7, 8)  # age, two of five complaints, pain and pulse
+    settings = Hyperparameters(subsample=0.8)
+    fitted, shares = fit_final(
+        Fitter(cohort, method.learner, Workers()),
+        Selection(columns=columns, fold_columns=[]),
+        Tuned(hyperparameters=settings, inner_c=0.5),
+    )
+
+    model = ModelFile.model_validate_json(fitted.model_dump_json())
+
+    matrix = cohort.matrix[:, list(columns)]
+    reference = XGBClassifier(
+        n_estimators=method.learner.rounds,
+        max_bin=method.learner.max_bin,
+        random_state=method.seed,
+        n_jobs=1,
+        **dict(settings),
+    )
+    expected = reference.fit(matrix, cohort.outcome).predict_proba(matrix)[:, 1]
+    assert [variable.name for variable in model.variables] == ["age", "complaint", "pain", "pulse"]
+    assert np.array_equal(model.predict(frame), expected)
+    assert model.predict(frame.iloc[[7]]) == expected[7]
+    assert shares["variable"].iloc[0] == "age"
+
+
+def test_risks_are_not_inflated_and_a_zero_is_not_missing():
+    frame = small_cohort(rows=3000)
+    frame["pain"] = np.resize([0, 5, 5, 5, 5, 5, 5, 5, 5, np.nan], len(frame))
+    frame["event"] = (frame["pain"] == 0).astype(int)
+
+    result = validate(frame, numeric=["pain"], categorical=[], learner={"rounds": 30})
+
+    zero, five, missing = result.model.predict(pd.DataFrame({"pain": [0, 5, np.nan]}))
+    assert zero > 0.9 and five < 0.05 and missing < 0.05
+    assert result.predictions["risk"].mean() == pytest.approx(0.1, abs=0.01)

@@ -1,0 +1,117 @@
+from pathlib import Path
+
+import pytest
+
+from sinepost import InputError
+from sinepost.study.account import departures
+from sinepost.study.loading import load_study
+from sinepost.study.predictors import Predictors
+
+STUDY = """\
+name: visits
+cohort: {file: visits.csv.gz, outcome: non_urgent, cluster: hospital}
+predictors:
+  numeric: [age, pulse, sbp]
+  categorical: [sex, reason1]
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "study.yaml").write_text(text, encoding=encoding)
+        return load_study(tmp_path / "study.yaml")
+
+    return load
+
+
+def test_paths_are_relative_to_the_study_file(load, tmp_path):
+    assert load(STUDY).cohort.file == [tmp_path / "visits.csv.gz"]
+
+
+def test_values_stay_as_typed(load):
+    study = load(STUDY.replace("[sex, reason1]", "[NO, 010, 038.10]") + "tune: {tolerance: 1e-3}")
+
+    assert study.predictors.categorical == ["NO", "010", "038.10"]
+    assert study.tune.tolerance == 0.001
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_study_saved_on_windows_reads_the_same(load, encoding):
+    assert load(STUDY + "title: Café visits\n", encoding).title == "Café visits"
+
+
+def test_one_setting_of_a_preset_can_change_alone(load):
+    study = load(STUDY + "method: protocol\nfolds: {count: 3}\nlearner: {start: {eta: 0.2}}\ntune:")
+
+    assert (study.folds.count, study.folds.by) == (3, "random")
+    assert (study.learner.start.eta, study.learner.start.max_depth) == (0.2, 6)
+    assert study.tune.search == "every_point"
+
+
+@pytest.mark.parametrize(
+    ("extra", "optimistic"),
+    [
+        ("", False),
+        ("method: protocol", True),
+        ("narrow: {sees: cohort}", True),
+        ("folds: {separate_patients: no}", True),
+    ],
+)
+def test_any_leak_makes_a_result_optimistic(load, extra, optimistic):
+    assert load(STUDY + extra).optimistic is optimistic
+
+
+def test_departures_follow_the_settings(load):
+    literal = departures(load(STUDY + "method: protocol"))
+    fallback = departures(load(STUDY + "method: protocol\nfolds: {count: 3}"))
+
+    assert len(literal) == 2  # where the paper is silent or impossible
+    assert set(fallback) - set(literal) == {"There were at most 3 inner folds, not 5."}
+
+
+def test_every_mistake_is_listed_at_once(load):
+    with pytest.raises(InputError) as raised:
+        load(STUDY.replace("cluster:", "clustr:") + "methd: nested\nfolds: {count: 1}")
+
+    assert set(raised.value.problems) == {
+        "study.yaml: cohort.cluster is required.",
+        "study.yaml: cohort.clustr is not a setting. Did you mean cluster?",
+        "study.yaml: methd is not a setting. Did you mean method?",
+        "study.yaml: folds.count: should be greater than or equal to 3.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (STUDY + "name: again", "line 6: 'name' is given twice"),
+        (STUDY + "folds:\n\tcount: 3", "Indent with spaces"),
+        (STUDY.replace("sbp", "*_next"), "Put quotes around"),
+        (STUDY.replace("visits.csv.gz", '"C:\\data\\visits.csv"'), "Windows path"),
+        (STUDY.replace("name: visits", "name: ../visits"), "names a folder"),
+        (STUDY.replace("sex", "AGE"), "age is listed more than once"),
+        (STUDY + "eligibility: {}", "use cohort.include"),
+        (STUDY + "narrow: {values: {eta: [0, 0.1]}}", "eta cannot be 0"),
+        ("name: x\npredictors: {numeric: age}", "give either 'cohort'"),
+        ("age,sex\n71,f\n", "is not a study file"),
+        ("", "is not a study file"),
+        ("[" * 5000, "is not a study file"),
+    ],
+)
+def test_a_mistake_is_named(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text)
+
+
+def test_a_missing_study_file_is_named():
+    with pytest.raises(InputError, match=r"Cannot read the study file absent\.yaml"):
+        load_study(Path("absent.yaml"))
+
+
+def test_a_full_name_outranks_a_pattern():
+    predictors = Predictors(numeric=["obs*"], categorical=["obsAVPU"])
+
+    kinds = predictors.kinds(["OBSPULSE", "obsavpu", "age"])
+
+    assert kinds == {"obspulse": "number", "obsAVPU": "category"}
