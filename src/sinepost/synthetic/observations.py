@@ -35,9 +35,10 @@ def draw_observations(draws: Draws, age: Values, illness: Values, pain: Values) 
     systolic = draws.normal(128 + 0.35 * (age - 40) - 7 * unwell, 21 + 4 * unwell)
     fever = draws.chance(expit(illness - 2.6)) * draws.normal(1.7, 0.6)
     drowsiness = draws.chance(expit(illness - 2.7)) * draws.rng.geometric(0.45, draws.size)
+    pulse = draws.normal(80 + 11 * unwell + 6 * fever, 14 + 5 * unwell)
     first = {
-        "obspulsemanual": draws.normal(80 + 11 * unwell + 6 * fever, 14 + 5 * unwell),
-        "obsresprate": draws.normal(16.5 + 3.8 * unwell, 2 + 1.5 * unwell),
+        "obspulsemanual": pulse,
+        "obsresprate": draws.normal(14 + 3.5 * unwell + pulse / 32, 2 + 1.5 * unwell),
         "obsbpsystolic": systolic,
         "obssp02air": draws.normal(98.2 - 2.7 * unwell - age / 90, 1.1 + 1.3 * unwell),
     }
