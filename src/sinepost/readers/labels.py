@@ -20,6 +20,11 @@ def folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
+def code_label(text: str) -> str:
+    """Return the spelling that text has in a `code` column."""
+    return " ".join(text.split()).upper()
+
+
 def category_label(text: str, levels: Collection[str] = ()) -> str:
     """Return the label that text has in a `category` column: lower case, and 1 or 0 for yes or no.
 

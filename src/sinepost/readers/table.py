@@ -1,81 +1,267 @@
-"""Users' files as typed tables."""
+"""Users' files as typed tables: the one reader behind every command."""
 
-from collections.abc import Collection, Mapping
-from typing import Literal
+import difflib
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.readers.labels import category_label, folded
-from sinepost.study.files import TableFile
+from sinepost.readers.cells import BadValues, Cells
+from sinepost.readers.convert import Converter, build_column, build_offsets
+from sinepost.readers.delimited import DelimitedFile
+from sinepost.readers.labels import folded
+from sinepost.readers.source import Kind, Source
+from sinepost.readers.text import as_text
+from sinepost.readers.typed_files import DataFrame, ParquetFile, Sheet, StataFile
+from sinepost.study.files import TableFile, TableFormat
 
-Kind = Literal[
-    "text",
-    "code",
-    "category",
-    "number",
-    "coded_number",
-    "flag",
-    "datetime",
-    "instant",
-    "date",
-    "time",
-]
+__all__ = ["Kind", "Table", "offset_column", "open_table", "table_of_frame"]
 
-
-def offset_column(name: str) -> str:
-    return f"{name} (UTC offset)"
+MAX_COLUMNS = 20_000
+MAX_LEVELS = 20_000
+_ROWS_NAMED = 3
+_SUGGESTIONS = 20
 
 
 class Table:
-    def __init__(self, cells: pd.DataFrame, name: str) -> None:
-        self._cells = cells
-        self.name = name
-        self.columns: list[str] = list(cells.columns)
+    """One or more files, end to end. Each read is one pass, and gives the same rows."""
+
+    def __init__(self, sources: Sequence[Source], settings: TableFormat) -> None:
+        self._sources = sources
+        self._settings = settings
+        self._row_numbers: list[NDArray[np.int64]] | None = None
+        self._spellings: dict[str, str] = {}
+        for source in sources:
+            if not any(source.header):
+                raise InputError(f"{source.name} is empty. It needs a row of column names.")
+            if len(source.header) > MAX_COLUMNS:
+                raise InputError(
+                    f"{source.name} has {len(source.header):,} columns, and the limit is "
+                    f"{MAX_COLUMNS:,}. Export only the columns that the study needs."
+                )
+            for column in filter(None, source.header):
+                self._spellings.setdefault(folded(column), column)
+        self.name = ", ".join(source.name for source in sources)
+        self.columns = list(self._spellings.values())
 
     def find(self, name: str) -> str | None:
-        return next((column for column in self.columns if folded(column) == folded(name)), None)
+        """Return the file's spelling of a column's name, ignoring case and stray spaces."""
+        return self._spellings.get(folded(name))
 
     def read(self, kinds: Mapping[str, Kind]) -> pd.DataFrame:
-        if absent := [name for name in kinds if self.find(name) is None]:
-            raise InputError(*(f"{self.name} has no column {name!r}." for name in absent))
-        columns = {}
+        """Return the columns under the names given, or raise one error with every problem.
+
+        text: exact ids and codes. code: the same in upper case. category: a categorical of
+        labels. number, flag: float64. coded_number: a categorical of float64, for wide tables.
+        datetime, date: the UK's clock. time: timedelta. instant: a datetime, and its
+        `offset_column`.
+        """
+        problems: list[str] = []
+        files, converted, row_numbers = [], [], []
+        for source in self._sources:
+            positions = _positions(source, kinds, problems)
+            try:
+                columns, rows = _gather(source, positions, kinds)
+            except InputError as error:
+                problems += error.problems
+                continue
+            files.append(columns)
+            row_numbers.append(rows)
+            converted.append(self._convert(source, columns, rows, kinds, problems))
+        if problems:
+            raise InputError(*problems)
+        self._row_numbers = row_numbers
+
+        frame = {}
         for name, kind in kinds.items():
-            text = self._cells[self.find(name)].str.strip()
-            columns[name] = _convert(text.mask(text.isin(["", "NA", "NULL"])), kind)
+            # Letting go of each column in turn halves the peak of memory.
+            cells, values = (
+                [file.pop(name) for file in files],
+                [file.pop(name) for file in converted],
+            )
+            frame[name] = build_column(kind, cells, values)
             if kind == "instant":
-                columns[offset_column(name)] = pd.Series(index=text.index, dtype="m8[us]")
-        return pd.DataFrame(columns)
+                frame[offset_column(name)] = build_offsets(cells, values)
+        return pd.DataFrame(frame, index=pd.RangeIndex(sum(map(len, row_numbers))), copy=False)
+
+    def _convert(
+        self,
+        source: Source,
+        columns: dict[str, Cells],
+        rows: NDArray[np.int64],
+        kinds: Mapping[str, Kind],
+        problems: list[str],
+    ) -> dict[str, Any]:
+        semicolons = isinstance(source, DelimitedFile) and source.separator == ";"
+        converter = Converter(columns, kinds, self._settings, semicolons)
+        converted = {}
+        for name, cells in columns.items():
+            try:
+                converted[name] = converter.convert(name)
+            except BadValues as bad:
+                where = _name_rows(rows[cells.spread(bad.which, False)])
+                problems.append(
+                    f"{source.name}, column {self.find(name)!r}, {where}: {bad.complaint}."
+                )
+            except pa.ArrowException:
+                problems.append(_unreadable(source, name))
+        return converted
 
     def read_all_text(self) -> pd.DataFrame:
-        return self._cells.copy()
+        """Return every column as it is written, row for row with `read`. Blanks are missing."""
+        frames, names = [], {}
+        for source in self._sources:
+            seen: Counter[str] = Counter()
+            positions = {}
+            for position, column in enumerate(source.header):
+                key = f"{folded(column)} ({seen[folded(column)]})"
+                seen[folded(column)] += 1
+                positions[key] = position
+                names.setdefault(key, column)
+            columns, _ = _gather(source, positions, dict.fromkeys(positions, "text"))
+            frames.append(
+                pd.DataFrame({key: _untouched(source, names[key], columns[key]) for key in columns})
+            )
+        frame = pd.concat(frames, ignore_index=True)
+        kept = [key for key in frame if names[key] or frame[key].notna().any()]
+        return frame[kept].set_axis([names[key] for key in kept], axis="columns")
 
     def locate(self, position: int) -> str:
-        return f"{self.name}, row {position + 2}"
-
-
-def _convert(text: pd.Series, kind: Kind) -> pd.Series:
-    if kind in ("text", "code"):
-        return text if kind == "text" else text.str.upper()
-    if kind in ("category", "flag"):
-        labels = text.map(category_label, na_action="ignore").astype("str")
-        return labels.astype("category" if kind == "category" else "float64")
-    if kind in ("number", "coded_number"):
-        return text.astype("float64").astype("float64" if kind == "number" else "category")
-    if kind == "time":
-        return pd.to_timedelta(text)
-    return pd.to_datetime(text, format="ISO8601", utc=True).dt.tz_localize(None)
+        """Say where the row at this position of a frame is, such as "ed.csv, row 17"."""
+        if self._row_numbers is None:
+            self._row_numbers = [_gather(source, {}, {})[1] for source in self._sources]
+        for source, rows in zip(self._sources, self._row_numbers, strict=True):
+            if position < len(rows):
+                return f"{source.name}, row {rows[position]}"
+            position -= len(rows)
+        raise IndexError("the position is past the table's last row")
 
 
 def open_table(source: TableFile, known_columns: Collection[str]) -> Table:
-    frames = [
-        pd.read_parquet(path).astype("str")
-        if path.suffix == ".parquet"
-        else pd.read_csv(path, dtype="str", keep_default_na=False, sep=None, engine="python")
-        for path in source.file
-    ]
-    return Table(pd.concat(frames, ignore_index=True), source.file[0].name)
+    """Open a table. `known_columns` are names that it may have; they show where its header is."""
+    paths = source.file
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"A file is listed twice among {', '.join(map(str, paths))}.")
+    same_names = len({path.name for path in paths}) < len(paths)
+    sources, problems = [], []
+    for path in paths:
+        try:
+            sources.append(
+                _open(path, str(path) if same_names else path.name, source, known_columns)
+            )
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return Table(sources, source)
 
 
 def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
-    return Table(frame.astype("str").reset_index(drop=True), name)
+    """Treat a data frame as a file. Every row is kept, and messages count them from 1."""
+    return Table([DataFrame(frame, name)], TableFormat())
+
+
+def offset_column(name: str) -> str:
+    """Name the column that comes with an `instant`: UTC is the clock time less this offset.
+
+    It is missing where the file gave no Z or offset.
+    """
+    return f"{name} (UTC offset)"
+
+
+def _open(path: Path, name: str, settings: TableFormat, known_columns: Collection[str]) -> Source:
+    try:
+        with path.open("rb") as file:
+            signature = file.read(11)
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror}. Check the file's path.") from None
+    suffix = path.suffix.lower()
+    if signature.startswith(b"PAR1\x15") or suffix == ".parquet":
+        return ParquetFile(path, name)
+    if signature == b"<stata_dta>" or suffix == ".dta":
+        return StataFile(path, name)
+    # Some systems export plain text under the name .xls.
+    is_binary = signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    if is_binary and suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        return Sheet(path, name, known_columns, settings.sheet)
+    return DelimitedFile(path, name, known_columns, settings.quoted)
+
+
+def _positions(source: Source, names: Collection[str], problems: list[str]) -> dict[str, int]:
+    """Return where each name is in a header, and add a problem for each that is not there once."""
+    places: dict[str, list[int]] = {}
+    for position, column in enumerate(source.header):
+        places.setdefault(folded(column), []).append(position)
+    found = {name: places.get(folded(name), []) for name in names}
+    # With no name found, the row taken for the header may be a patient's.
+    others = (
+        places.keys() - set(map(folded, names)) if any(found.values()) or len(names) == 1 else ()
+    )
+    for name, positions in found.items():
+        if len(positions) > 1:
+            problems.append(
+                f"{source.name} has {len(positions)} columns named {name!r}. Rename all but one."
+            )
+        elif not positions:
+            # The search is slow, and a long list of problems is not read to its end.
+            near = difflib.get_close_matches(
+                folded(name), others if len(problems) < _SUGGESTIONS else ()
+            )
+            spelt = " or ".join(repr(source.header[places[column][0]]) for column in near)
+            advice = f"Did you mean {spelt}?" if near else "Check the name against its header."
+            problems.append(f"{source.name} has no column {name!r}. {advice}")
+    return {name: positions[0] for name, positions in found.items() if len(positions) == 1}
+
+
+def _gather(
+    source: Source, positions: Mapping[str, int], kinds: Mapping[str, Kind]
+) -> tuple[dict[str, Cells], NDArray[np.int64]]:
+    """Stream a file once. Return the named columns, and the number of each row."""
+    wanted = {position: kinds[name] for name, position in positions.items()}
+    cells = {position: Cells() for position in wanted}
+    rows = [np.empty(0, np.int64)]
+    for batch in source.batches(wanted):
+        rows.append(batch.rows)
+        problems = []
+        for (position, kind), column in zip(wanted.items(), batch.columns, strict=True):
+            try:
+                cells[position].add(column)
+            except pa.ArrowException:
+                problems.append(_unreadable(source, source.header[position]))
+            if kind == "category" and cells[position].has_more_values_than(MAX_LEVELS):
+                problems.append(
+                    f"{source.name}, column {source.header[position]!r}: a category may have "
+                    f"{MAX_LEVELS:,} different values, and this has more. An id or free text "
+                    "cannot be a category; a measurement should be listed as numeric."
+                )
+        if problems:
+            raise InputError(*problems)
+    return {name: cells[position] for name, position in positions.items()}, np.concatenate(rows)
+
+
+def _untouched(source: Source, column: str, cells: Cells) -> Any:
+    try:
+        text = as_text(cells.values)
+    except pa.ArrowException:
+        raise InputError(_unreadable(source, column)) from None
+    return build_column("text", [cells], [pc.if_else(pc.equal(text, ""), None, text)])
+
+
+def _unreadable(source: Source, column: str) -> str:
+    return (
+        f"{source.name}, column {column!r}: the cells are not plain text, numbers or dates. "
+        "Export the column with one such value in each cell."
+    )
+
+
+def _name_rows(rows: NDArray[np.int64]) -> str:
+    named = ", ".join(map(str, rows[:_ROWS_NAMED]))
+    more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+    return f"row{'s' * (len(rows) > 1)} {named}{more}"
