@@ -1,0 +1,132 @@
+"""Pooling one estimate from each cluster. Everything here is on the analysis scale."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import stdtrit
+
+from sinepost.stats.sample import Floats
+
+
+@dataclass(frozen=True)
+class Pooled:
+    clusters: int
+    estimate: float
+    se: float
+    degrees_of_freedom: float
+    tau2: float
+    """The variance of the clusters' true values."""
+    within: float
+    """The sampling variance of a typical cluster."""
+    median: float
+    """The middle of the clusters' true values: the estimate, unless that is a skewed mean."""
+
+    @property
+    def i2(self) -> float:
+        """The percentage of variation that is not chance (Higgins and Thompson 2002)."""
+        return 100 * self.tau2 / (self.tau2 + self.within) if self.tau2 else 0.0
+
+    def rescale(self, estimate: float, derivative: float) -> Self:
+        """Move to another scale by the delta method."""
+        return replace(
+            self,
+            estimate=estimate,
+            median=estimate,
+            se=self.se * derivative,
+            tau2=self.tau2 * derivative**2,
+            within=self.within * derivative**2,
+        )
+
+    def interval(self) -> tuple[float, float]:
+        return _around(self.estimate, self.se, self.degrees_of_freedom)
+
+    def prediction_interval(self) -> tuple[float, float]:
+        """Bound a new cluster's true value (Higgins, Thompson and Spiegelhalter 2009).
+
+        NaN with fewer than three clusters.
+        """
+        freedom = min(self.clusters - 2, self.degrees_of_freedom)
+        return _around(self.median, np.sqrt(self.tau2 + self.se**2), freedom)
+
+
+def pool_reml(estimates: Floats, variances: Floats) -> Pooled:
+    """Pool two or more estimates by REML, with Hartung and Knapp's (2001) standard error.
+
+    That error is never let below the ordinary one (Knapp and Hartung 2003).
+    """
+    k = estimates.size
+    tau2 = _reml_tau2(estimates, variances)
+    weights = 1 / (variances + tau2)
+    mean = float(np.average(estimates, weights=weights))
+    scale = max(1, weights @ (estimates - mean) ** 2 / (k - 1))
+    se = np.sqrt(scale / weights.sum())
+    return Pooled(k, mean, se, k - 1, tau2, typical_variance(1 / variances), mean)
+
+
+def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pooled:
+    """Average two or more estimates with given weights and a cluster-robust standard error.
+
+    Small clusters' variances move with their estimates, so they must not set the weights. They
+    may be zero or NaN, and serve only to tell chance from heterogeneity, by the moment
+    estimator of DerSimonian and Kacker (2007). The error has Bell and McCaffrey's (2002)
+    correction for few clusters, and is never let below what chance alone would give.
+    """
+    share = weights / weights.sum()
+    mean = float(share @ estimates)
+    squares = (estimates - mean) ** 2
+    known = np.isfinite(variances)
+    # With no variance known, all the scatter is put down to chance.
+    unit = (share * variances)[known].mean() if known.any() else share @ squares / (share.size - 1)
+    variances = np.where(known, variances, unit / share)
+    spare = share * (1 - share)
+    tau2 = max(0.0, float((share @ squares - spare @ variances) / spare.sum()))
+
+    working = tau2 + unit / share
+    if not working.any():
+        return Pooled(share.size, mean, 0.0, share.size - 1, 0.0, 0.0, mean)
+    parts = share**2 * working
+    shrinkage = 1 - 2 * share + parts.sum() / working
+    se = np.sqrt(max(share**2 @ (squares / shrinkage), share**2 @ variances))
+    within = unit * typical_variance(share)
+    return Pooled(share.size, mean, se, effective_freedom(parts), tau2, within, mean)
+
+
+def typical_variance(precisions: Floats) -> float:
+    """Return the within-cluster variance that defines I² (Higgins and Thompson 2002)."""
+    total = precisions.sum()
+    return float((precisions.size - 1) * total / (precisions @ (total - precisions)))
+
+
+def effective_freedom(parts: Floats) -> float:
+    """Return Satterthwaite's degrees of freedom for a variance made of these clusters' parts.
+
+    Equal parts give one fewer than their number; a few dominant ones give fewer still.
+    """
+    return max(1.0, float(parts.sum() ** 2 / (parts @ parts) * (1 - 1 / parts.size)))
+
+
+def _reml_tau2(estimates: Floats, variances: Floats) -> float:
+    def expand(tau2: float) -> tuple[float, float]:
+        """Twice the restricted log likelihood, and its derivative."""
+        weights = 1 / (variances + tau2)
+        total = weights.sum()
+        squares = (estimates - weights @ estimates / total) ** 2
+        value = np.log(weights).sum() - np.log(total) - weights @ squares
+        return value, weights**2 @ (squares + 1 / total) - total
+
+    # The likelihood can have two peaks, so bracket every one on a grid and keep the highest.
+    beyond = 2 * (np.ptp(estimates) ** 2 + variances.max())
+    grid = np.append(0, np.geomspace(variances.min() / 100, beyond, 60))
+    rising = np.array([expand(tau2)[1] > 0 for tau2 in grid])
+    peaks = [
+        brentq(lambda tau2: expand(tau2)[1], grid[i], grid[i + 1], xtol=1e-14 * grid[i + 1])
+        for i in np.flatnonzero(rising[:-1] & ~rising[1:])
+    ]
+    return max([0.0, *peaks], key=lambda tau2: expand(tau2)[0])
+
+
+def _around(centre: float, spread: float, freedom: float) -> tuple[float, float]:
+    margin = stdtrit(freedom, 0.975) * spread if freedom > 0 and spread > 0 else np.nan
+    return centre - margin, centre + margin

@@ -1,0 +1,128 @@
+"""How well the risks do in each hospital."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sinepost.errors import InputError
+from sinepost.stats import measures
+from sinepost.stats.curves import Columns, calibration_points, roc_points
+from sinepost.stats.sample import Sample
+
+
+class Curves(NamedTuple):
+    """Aggregate tables for plots. A blank `cluster` stands for all patients together."""
+
+    roc: pd.DataFrame
+    """`cluster`, `false_positive_rate`, `true_positive_rate`."""
+    calibration: pd.DataFrame
+    """`cluster`, `n`, `events`, mean `risk`, and the `observed` rate with `lower` and `upper`."""
+
+
+def evaluate_clusters(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each cluster of a table with `cluster`, `outcome` and `risk`.
+
+    Each measure has a standard error and a 95% interval. A cell that cannot be estimated is
+    blank, and `note` says why.
+    """
+    names, sample = sort_predictions(predictions)
+    cox_snell, nagelkerke = measures.r_squared(sample)
+    estimates = {
+        "c": measures.concordance(sample),
+        "oe": measures.observed_over_expected(sample),
+        "intercept": measures.calibration_intercept(sample),
+        "slope": measures.calibration_slope(sample),
+        "cox_snell": cox_snell,
+        "brier": measures.brier_score(sample),
+        "nagelkerke": nagelkerke,
+    }
+    return pd.DataFrame(
+        {
+            "cluster": names,
+            "n": sample.clusters.sizes,
+            "events": sample.events.astype(np.int64),
+            **{measure: estimate.value for measure, estimate in estimates.items()},
+            "expected": sample.clusters.total(sample.risk),
+            **{
+                f"{measure}_{part}": getattr(estimate, part)
+                for measure, estimate in estimates.items()
+                for part in ("se", "lower", "upper")
+            },
+            "note": pd.array(_notes(sample, estimates), dtype="str"),
+        }
+    )
+
+
+def curves(predictions: pd.DataFrame) -> Curves:
+    """Return the points of the ROC and calibration plots, overall and for each cluster."""
+    names, sample = sort_predictions(predictions)
+    everyone = Sample.sort(np.zeros(sample.risk.size, dtype=np.intp), sample.outcome, sample.risk)
+
+    def stack(overall: Columns, by_cluster: Columns) -> pd.DataFrame:
+        named = pd.DataFrame(by_cluster | {"cluster": names[by_cluster["cluster"]]})
+        unnamed = pd.DataFrame(overall).assign(cluster=None).astype({"cluster": "str"})
+        return pd.concat([unnamed, named], ignore_index=True)
+
+    return Curves(
+        stack(roc_points(everyone, steps=200), roc_points(sample, steps=40)),
+        stack(calibration_points(everyone), calibration_points(sample)),
+    )
+
+
+def sort_predictions(predictions: pd.DataFrame) -> tuple[pd.Index, Sample]:
+    """Check a predictions table, and return its clusters' names and its rows in one fixed order."""
+    if predictions.empty:
+        raise InputError("There are no predictions to evaluate.")
+    codes, names = predictions["cluster"].astype("str").factorize()
+    outcome = predictions["outcome"].to_numpy(dtype=np.float64, na_value=np.nan)
+    risk = predictions["risk"].to_numpy(dtype=np.float64, na_value=np.nan)
+    faults = {
+        "no hospital. Name one for every row": codes < 0,
+        "an outcome that is not 0 or 1. Recode or remove them": (outcome != 0) & (outcome != 1),
+        "a risk that is blank or outside 0 to 1. Give probabilities, not percentages": ~(
+            (risk >= 0) & (risk <= 1)
+        ),
+    }
+    problems = [
+        f"{rows.sum():,} of the predictions (the first is number {rows.argmax() + 1:,}) "
+        f"have {fault}."
+        for fault, rows in faults.items()
+        if rows.any()
+    ]
+    if problems:
+        raise InputError(*problems)
+    ordered = pd.Index(sorted(names, key=_numbers_in_order), dtype="str")
+    return ordered, Sample.sort(ordered.get_indexer(names)[codes], outcome, risk)
+
+
+def _numbers_in_order(name: str) -> tuple[str, str]:
+    """Sort "site 2" before "site 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def _notes(sample: Sample, estimates: dict[str, measures.Estimates]) -> list[str | None]:
+    causes = {
+        "no events": sample.events == 0,
+        "only events": sample.non_events == 0,
+        "every patient has the same risk": measures.is_constant(sample),
+        "only one event": sample.events == 1,
+        "only one non-event": sample.non_events == 1,
+        "the risks separate events from non-events": measures.separation(sample) != 0,
+    }
+    cause = np.select(list(causes.values()), list(causes), "the risks are too extreme")
+    gaps = {measure: np.isnan(estimate.value) for measure, estimate in estimates.items()}
+    gaps |= {
+        f"interval of {measure}": np.isnan(estimate.lower) & ~gaps[measure]
+        for measure, estimate in estimates.items()
+    }
+    labels, blanks = np.array(list(gaps)), np.column_stack(list(gaps.values()))
+    certain = sample.clusters.total(sample.is_certain)
+    notes: list[str | None] = []
+    for reason, blank, nudged in zip(cause, blanks, certain, strict=True):
+        parts = [f"not estimable: {reason} ({', '.join(labels[blank])})"] if blank.any() else []
+        if nudged:
+            parts.append(f"risks of exactly 0 or 1 moved inward to take logarithms: {nudged:.0f}")
+        notes.append("; ".join(parts) or None)
+    return notes
