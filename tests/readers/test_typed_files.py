@@ -104,6 +104,18 @@ def test_a_sixteen_digit_number_cell_is_refused_by_its_row(refusal, workbook):
     assert message.startswith("t.xlsx, column 'code', row 6: a long id")
 
 
+def test_an_error_cell_is_read_as_it_is_in_a_saved_csv(refusal, workbook):
+    path = workbook(notes=[["About"]], data=[[], ["id", "bmi"], [1, "#N/A"], [2, "#DIV/0!"]])
+    assert "'data', column 'bmi', row 4: not a number" in refusal(path, {"bmi": "number"})
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused(refusal, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "age", 1
+    book.save(tmp_path / "t.xlsx")
+    assert "row 1,048,576 and column 16,384" in refusal(tmp_path / "t.xlsx", {"age": "number"})
+
+
 def test_the_sheet_is_found_by_its_columns_or_else_named(read, refusal, workbook):
     kinds = {"age": "number"}
     path = workbook(notes=[["About", "this"]], data=[["Age"], [71]])

@@ -46,7 +46,7 @@ def test_markers_can_be_declared_for_the_file_or_for_one_column(read):
 
 
 def test_hospital_codes_come_out_in_capitals(column):
-    cells = ["rae01", " RAE01", "St  James's"]
+    cells = ["rae01", " RAE01\0", "St  James’s"]
     assert column("code", cells) == ["RAE01", "RAE01", "ST JAMES'S"] == list(map(code_label, cells))
 
 

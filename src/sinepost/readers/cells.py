@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+_BLANK = pa.scalar(-1, pa.int32())
+
 
 class BadValues(Exception):
     """Some of a column's values cannot be read. `which` marks them among the different values."""
@@ -32,7 +34,8 @@ class Cells:
     def __init__(self) -> None:
         self._dictionaries: list[pa.Array] = []
         self._codes: list[NDArray[np.signedinteger]] = []
-        self._at_most = 0
+        self._seen: list[pa.Array] = []
+        self._seen_count = 0
 
     def add(self, column: pa.Array | pa.ChunkedArray) -> None:
         if pa.types.is_null(column.type):
@@ -40,15 +43,19 @@ class Cells:
         column = column.dictionary_encode()
         if isinstance(column, pa.ChunkedArray):
             column = column.combine_chunks()
-        codes = column.indices.fill_null(-1).to_numpy()
-        self._codes.append(codes.astype(code_type(len(column.dictionary))))
+        codes = column.indices
+        if codes.null_count:
+            codes = pc.coalesce(codes, _BLANK)
+        self._codes.append(codes.to_numpy().astype(code_type(len(column.dictionary))))
         self._dictionaries.append(column.dictionary)
-        self._at_most += len(column.dictionary)
+        self._seen.append(column.dictionary)
+        self._seen_count += len(column.dictionary)
 
     def has_more_values_than(self, limit: int) -> bool:
-        if self._at_most > limit:
-            self._at_most = len(pa.chunked_array(self._dictionaries).unique())
-        return self._at_most > limit
+        if self._seen_count > limit:  # Batches share values, so the count may be too high.
+            self._seen = [pa.chunked_array(self._seen).unique()]
+            self._seen_count = len(self._seen[0])
+        return self._seen_count > limit
 
     @cached_property
     def _merged(self) -> pa.DictionaryArray:

@@ -25,7 +25,7 @@ MAX_ROW_LENGTH = 1_000_000
 _BLOCK_LENGTH = 8_000_000
 _SEPARATORS = ",\t;|"
 # What SQL Server's tools put under the header, and at the end.
-_UNDERLINE = re.compile(r"[-\s,;|]*--[-\s,;|]*")
+_UNDERLINE = re.compile(r"--[-\s,;|]*")
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 
 
@@ -56,8 +56,12 @@ class DelimitedFile:
 
     def _split(self, lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
         """Return the first rows, and the number of lines used up to the end of each."""
-        quoting = csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+        reader = csv.reader(
+            lines,
+            delimiter=separator,
+            quoting=csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+        )
         rows, lines_used = [], []
         with suppress(csv.Error):  # A wrong separator can make a cell longer than csv allows.
             for row in islice(reader, ROWS_SEARCHED):

@@ -7,22 +7,25 @@ from collections.abc import Collection, Sequence
 
 YES_OR_NO = {"1": "1", "yes": "1", "true": "1", "y": "1"}
 YES_OR_NO |= {"0": "0", "no": "0", "false": "0", "n": "0"}
+INVISIBLE = "\0\u200b\ufeff"
 
 _HTML_ESCAPE = re.compile(r"&#?\w{1,8};")
 _DECIMAL = re.compile(r"(-?\d+)[.,](\d\d?)")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+# Office programs curl quotation marks and lengthen dashes as people type.
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---", INVISIBLE)
 
 
 def folded(text: str) -> str:
-    """Return text without the differences of letter case and spacing that people overlook."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    """Return text without the differences of case, spacing and type that people overlook."""
+    if "&" in text:
+        text = _HTML_ESCAPE.sub(lambda escape: html.unescape(escape[0]), text)
+    text = unicodedata.normalize("NFC", text.translate(_AS_TYPED))
     return " ".join(text.split()).casefold()
 
 
 def code_label(text: str) -> str:
     """Return the spelling that text has in a `code` column."""
-    return " ".join(text.split()).upper()
+    return folded(text).upper()
 
 
 def category_label(text: str, levels: Collection[str] = ()) -> str:
@@ -49,7 +52,7 @@ def column_labels(spellings: Sequence[str]) -> list[str]:
 
 
 def _plain_label(text: str) -> str:
-    label = folded(_HTML_ESCAPE.sub(lambda escape: html.unescape(escape[0]), text))
+    label = folded(text)
     if number := _DECIMAL.fullmatch(label):
         # Other zeros stay: 01 and 1, or 250.1 and 250.10, are different codes.
         return number[1] if number[2] == "0" else f"{number[1]}.{number[2]}"

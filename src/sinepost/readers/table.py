@@ -1,6 +1,5 @@
 """Users' files as typed tables: the one reader behind every command."""
 
-import difflib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -16,10 +15,12 @@ from sinepost.errors import InputError
 from sinepost.readers.cells import BadValues, Cells
 from sinepost.readers.convert import Converter, build_column, build_offsets
 from sinepost.readers.delimited import DelimitedFile
+from sinepost.readers.excel import Sheet
+from sinepost.readers.header import find_columns
 from sinepost.readers.labels import folded
 from sinepost.readers.source import Kind, Source
 from sinepost.readers.text import as_text
-from sinepost.readers.typed_files import DataFrame, ParquetFile, Sheet, StataFile
+from sinepost.readers.typed_files import DataFrame, ParquetFile, StataFile
 from sinepost.study.files import TableFile, TableFormat
 
 __all__ = ["Kind", "Table", "offset_column", "open_table", "table_of_frame"]
@@ -27,7 +28,6 @@ __all__ = ["Kind", "Table", "offset_column", "open_table", "table_of_frame"]
 MAX_COLUMNS = 20_000
 MAX_LEVELS = 20_000
 _ROWS_NAMED = 3
-_SUGGESTIONS = 20
 
 
 class Table:
@@ -66,7 +66,8 @@ class Table:
         problems: list[str] = []
         files, converted, row_numbers = [], [], []
         for source in self._sources:
-            positions = _positions(source, kinds, problems)
+            positions, absent = find_columns(source, kinds)
+            problems += absent
             try:
                 columns, rows = _gather(source, positions, kinds)
             except InputError as error:
@@ -116,7 +117,8 @@ class Table:
 
     def read_all_text(self) -> pd.DataFrame:
         """Return every column as it is written, row for row with `read`. Blanks are missing."""
-        frames, names = [], {}
+        frames = []
+        names: dict[str, str] = {}
         for source in self._sources:
             seen: Counter[str] = Counter()
             positions = {}
@@ -150,7 +152,8 @@ def open_table(source: TableFile, known_columns: Collection[str]) -> Table:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError(f"A file is listed twice among {', '.join(map(str, paths))}.")
     same_names = len({path.name for path in paths}) < len(paths)
-    sources, problems = [], []
+    sources = []
+    problems: list[str] = []
     for path in paths:
         try:
             sources.append(
@@ -192,32 +195,6 @@ def _open(path: Path, name: str, settings: TableFormat, known_columns: Collectio
     if is_binary and suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         return Sheet(path, name, known_columns, settings.sheet)
     return DelimitedFile(path, name, known_columns, settings.quoted)
-
-
-def _positions(source: Source, names: Collection[str], problems: list[str]) -> dict[str, int]:
-    """Return where each name is in a header, and add a problem for each that is not there once."""
-    places: dict[str, list[int]] = {}
-    for position, column in enumerate(source.header):
-        places.setdefault(folded(column), []).append(position)
-    found = {name: places.get(folded(name), []) for name in names}
-    # With no name found, the row taken for the header may be a patient's.
-    others = (
-        places.keys() - set(map(folded, names)) if any(found.values()) or len(names) == 1 else ()
-    )
-    for name, positions in found.items():
-        if len(positions) > 1:
-            problems.append(
-                f"{source.name} has {len(positions)} columns named {name!r}. Rename all but one."
-            )
-        elif not positions:
-            # The search is slow, and a long list of problems is not read to its end.
-            near = difflib.get_close_matches(
-                folded(name), others if len(problems) < _SUGGESTIONS else ()
-            )
-            spelt = " or ".join(repr(source.header[places[column][0]]) for column in near)
-            advice = f"Did you mean {spelt}?" if near else "Check the name against its header."
-            problems.append(f"{source.name} has no column {name!r}. {advice}")
-    return {name: positions[0] for name, positions in found.items() if len(positions) == 1}
 
 
 def _gather(

@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sinepost.readers.cells import matches, refuse
+from sinepost.readers.labels import INVISIBLE, code_label
 
 MISSING_MARKERS = ("NA", "N/A", "NULL", "NaN", "NaT", ".", "#N/A", "<NA>", "\\N")
 """What R, SQL, pandas, Stata, SAS and Excel write for a missing value."""
 
-# ="007" and '=x keep a cell as text in a spreadsheet; a space before a quoted cell hides its quotes.
+# ="007" and '=x keep a cell as text in a spreadsheet. After a space, a cell keeps its quotes.
 _WRAPPED = r"""^(?:(?:=| +)"(.*)" *|'(\s*[=+\-@].*))$"""
 _ROUNDED = (
     "a long id or code has been rounded, by a spreadsheet or by being stored as a decimal number. "
@@ -50,7 +51,7 @@ def tidy(values: pa.Array, markers: Iterable[str]) -> pa.Array:
     text = as_text(values)
     if pc.any(pc.match_substring_regex(text, """^[=' ]""")).as_py():
         text = pc.replace_substring_regex(text, _WRAPPED, r"\1\2")
-    text = pc.utf8_trim_whitespace(text)
+    text = pc.utf8_trim_whitespace(pc.utf8_trim(text, INVISIBLE))
     missing = pa.array(["", *(marker.strip().lower() for marker in markers)])
     return pc.if_else(pc.is_in(pc.utf8_lower(text), missing), None, text)
 
@@ -68,4 +69,8 @@ def exact_codes(text: pa.Array) -> pa.Array:
 
 
 def upper_codes(text: pa.Array) -> pa.Array:
-    return pc.utf8_upper(pc.replace_substring_regex(exact_codes(text), r"[\s\p{Z}]+", " "))
+    """Apply `code_label`, in bulk to the many values for which it only changes the case."""
+    text = exact_codes(text)
+    unusual = np.asarray(text.is_valid()) & ~matches(text, r"[!-%'-~]+")
+    labels = [code_label(code) for code in text.filter(unusual).to_pylist()]
+    return pc.replace_with_mask(pc.ascii_upper(text), unusual, pa.array(labels, pa.string()))

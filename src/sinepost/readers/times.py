@@ -21,7 +21,7 @@ _NO_VALUE = np.array(
     ["0001-01-01", "1753-01-01", "1800-01-01", "1801-01-01", "1802-01-01", "9999-12-31"], "M8[D]"
 )
 _CLOCK_AFTER_DATE = r"(?:[\s,:]+|T)(?P<clock>\d\d?:\d\d.*)$"
-_CLOCK_WITHOUT_COLONS = r"^(\d{8}T?|[^\s:]{8,}[ T])(\d\d)\.?(\d\d)(?:\.?(\d\d))?(Z?)$"
+_CLOCK_WITHOUT_COLONS = r"^(?:(\d{8})T?|([^\s:]{8,})[ T])(\d\d)\.?(\d\d)(?:\.?(\d\d))?(Z?)$"
 _FIX = "Correct it, or list it under `missing` if it means that there is no value"
 
 
@@ -73,7 +73,8 @@ def _spelt_datetimes(
 
 
 def _dates_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
-    text = pc.replace_substring_regex(pc.utf8_upper(text), _CLOCK_WITHOUT_COLONS, r"\1 \2:\3:\4\5")
+    text = pc.utf8_upper(text)
+    text = pc.replace_substring_regex(text, _CLOCK_WITHOUT_COLONS, r"\1\2 \3:\4:\5\6")
     clocks = pc.struct_field(pc.extract_regex(text, _CLOCK_AFTER_DATE), "clock")
     dates = pc.replace_substring_regex(text, _CLOCK_AFTER_DATE, "")
     return dates, pc.replace_substring_regex(clocks, r":(Z?)$", r"\1")
@@ -82,6 +83,11 @@ def _dates_and_clocks(text: pa.Array) -> tuple[pa.Array, pa.Array]:
 def _read_dates(
     text: pa.Array, order: str | None, order_elsewhere: Callable[[], str | None]
 ) -> NDArray[np.datetime64]:
+    refuse(
+        matches(text, r"\d{5}([.,]\d+)?"),
+        "not a date but a count of days, which each program starts from a different year. "
+        "Format the column as dates and save it again",
+    )
     different = text.fill_null("0001-01-01").dictionary_encode()
     codes = different.indices.to_numpy()
     readings = [date_readings(date) for date in different.dictionary.to_pylist()]

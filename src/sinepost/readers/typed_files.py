@@ -1,8 +1,8 @@
-"""Tables whose cells have types of their own: Parquet, Excel, Stata and data frames."""
+"""Tables whose cells have types of their own: Parquet, Stata and data frames."""
 
 import datetime as dt
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,13 @@ import pandas as pd
 import pyarrow as pa
 
 from sinepost.errors import InputError
-from sinepost.readers.header import ROWS_SEARCHED, find_header
 from sinepost.readers.labels import YES_OR_NO, folded
 from sinepost.readers.source import NUMBER_KINDS, Batch, Kind
 
 _CELLS_AT_ONCE = 4_000_000
 # A spreadsheet keeps 15 digits.
 _LONGEST_EXACT = 1e15
+_NOT_IN_ARROW = (pd.IntervalDtype, pd.PeriodDtype, pd.SparseDtype)
 
 
 class ParquetFile:
@@ -33,14 +33,15 @@ class ParquetFile:
     def _open(self) -> Iterator[Any]:
         from pyarrow import parquet
 
-        with _reading(self.name, "Parquet"), parquet.ParquetFile(self._path) as file:
+        with reading(self.name, "Parquet"), parquet.ParquetFile(self._path) as file:
             yield file
 
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
         names = [self._names[position] for position in wanted]
         done = 0
         with self._open() as file:
-            for batch in file.iter_batches(_rows_at_once(names), columns=names, use_threads=False):
+            size = _CELLS_AT_ONCE // max(len(names), 16)
+            for batch in file.iter_batches(size, columns=names, use_threads=False):
                 batch.validate(full=True)
                 rows = done + 1 + np.arange(batch.num_rows)
                 yield Batch(rows, [_without_unused(batch[name]) for name in names])
@@ -60,7 +61,7 @@ class StataFile:
     @contextmanager
     def _open(self) -> Iterator[Any]:
         options = {"convert_categoricals": False, "chunksize": 20_000}
-        with _reading(self.name, "Stata"), pd.read_stata(self._path, **options) as reader:
+        with reading(self.name, "Stata"), pd.read_stata(self._path, **options) as reader:
             yield reader
 
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
@@ -71,52 +72,6 @@ class StataFile:
                     for at, kind in wanted.items()
                 ]
                 yield Batch(chunk.index.to_numpy() + 1, columns)
-
-
-class Sheet:
-    def __init__(
-        self, path: Path, name: str, known_columns: Collection[str], chosen: str | None
-    ) -> None:
-        from python_calamine import CalamineWorkbook
-
-        with _reading(name, "Excel"), CalamineWorkbook.from_path(path) as book:
-            titles = book.sheet_names
-            sheets = {
-                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-                for title in titles
-                if chosen is None or folded(title) == folded(chosen)
-            }
-        if not sheets:
-            raise InputError(f"{name} has no sheet {chosen!r}. Set `sheet` to one of {titles}.")
-        headers = {
-            title: find_header([_row_text(row) for row in rows[:ROWS_SEARCHED]], known_columns)
-            for title, rows in sheets.items()
-        }
-        title = max(headers, key=lambda title: headers[title].strength)
-        known, _, position = headers[title]
-        rivals = [
-            title for title, header in headers.items() if header.filled and header.known == known
-        ]
-        if len(rivals) > 1:
-            raise InputError(
-                f"{name}: the table could be on any of the sheets {rivals}. Set `sheet`."
-            )
-
-        self.name = f"{name}, sheet {title!r}" if len(titles) > 1 else name
-        rows = sheets[title]
-        self.header = [cell.strip() for cell in _row_text(rows[position])] if rows else []
-        self._rows = {
-            number: row
-            for number, row in enumerate(rows[position + 1 :], start=position + 2)
-            if any(str(cell).strip() for cell in row)
-        }
-
-    def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
-        columns = [
-            _mixed_cells((row[position] for row in self._rows.values()), kind)
-            for position, kind in wanted.items()
-        ]
-        yield Batch(np.fromiter(self._rows, np.int64), columns)
 
 
 class DataFrame:
@@ -131,20 +86,18 @@ class DataFrame:
 
 
 @contextmanager
-def _reading(name: str, format_name: str) -> Iterator[None]:
+def reading(name: str, format_name: str) -> Iterator[None]:
     """Report a library's failure on a damaged file, which may be of any type and quote a value."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    except InputError:
+        raise
     except Exception:
         raise InputError(
             f"{name} cannot be read as {format_name}. It may be cut off, damaged, locked with a "
             "password, or another kind of file under the wrong name. Get a fresh copy."
         ) from None
-
-
-def _rows_at_once(columns: Collection[str]) -> int:
-    return _CELLS_AT_ONCE // max(len(columns), 16)
 
 
 def _labelled(codes: pd.Series, labels: dict[int, str], kind: Kind) -> pd.Series:
@@ -159,15 +112,9 @@ def _labelled(codes: pd.Series, labels: dict[int, str], kind: Kind) -> pd.Series
 
 def _frame_column(column: pd.Series, kind: Kind) -> pa.Array | pa.ChunkedArray:
     held = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
-    if held.dtype == object or _is_exotic(held.dtype):
-        return _mixed_cells(column.astype(object).where(column.notna(), ""), kind)
+    if held.dtype == object or isinstance(held.dtype, _NOT_IN_ARROW):
+        return mixed_cells(column.astype(object).where(column.notna(), ""), kind)
     return _without_unused(pa.array(column, from_pandas=True))
-
-
-def _is_exotic(dtype: Any) -> bool:
-    return (
-        isinstance(dtype, pd.IntervalDtype | pd.PeriodDtype | pd.SparseDtype) or dtype.kind == "c"
-    )
 
 
 def _without_unused(column: pa.Array) -> pa.Array:
@@ -177,11 +124,8 @@ def _without_unused(column: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(used.indices, column.dictionary.take(used.dictionary))
 
 
-def _row_text(row: Iterable[Any]) -> list[str]:
-    return [_cell_text(cell, as_number=False) for cell in row]
-
-
-def _mixed_cells(cells: Iterable[Any], kind: Kind) -> pa.Array:
+def mixed_cells(cells: Iterable[Any], kind: Kind) -> pa.Array:
+    """Return cells of any Python types as text that reads back as the same values."""
     as_number = kind in NUMBER_KINDS
     return pa.array([_cell_text(cell, as_number) for cell in cells], pa.string())
 
