@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from sinepost.stats.sample import Floats
 
@@ -22,6 +22,8 @@ class Pooled:
     """The sampling variance of a typical cluster."""
     median: float
     """The middle of the clusters' true values: the estimate, unless that is a skewed mean."""
+    new_cluster_variance: float
+    """The τ² that a prediction interval assumes."""
 
     @property
     def i2(self) -> float:
@@ -37,6 +39,7 @@ class Pooled:
             se=self.se * derivative,
             tau2=self.tau2 * derivative**2,
             within=self.within * derivative**2,
+            new_cluster_variance=self.new_cluster_variance * derivative**2,
         )
 
     def interval(self) -> tuple[float, float]:
@@ -48,7 +51,7 @@ class Pooled:
         NaN with fewer than three clusters.
         """
         freedom = min(self.clusters - 2, self.degrees_of_freedom)
-        return _around(self.median, np.sqrt(self.tau2 + self.se**2), freedom)
+        return _around(self.median, np.sqrt(self.new_cluster_variance + self.se**2), freedom)
 
 
 def pool_reml(estimates: Floats, variances: Floats) -> Pooled:
@@ -62,7 +65,7 @@ def pool_reml(estimates: Floats, variances: Floats) -> Pooled:
     mean = float(np.average(estimates, weights=weights))
     scale = max(1, weights @ (estimates - mean) ** 2 / (k - 1))
     se = np.sqrt(scale / weights.sum())
-    return Pooled(k, mean, se, k - 1, tau2, typical_variance(1 / variances), mean)
+    return Pooled(k, mean, se, k - 1, tau2, typical_variance(1 / variances), mean, tau2)
 
 
 def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pooled:
@@ -85,18 +88,30 @@ def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pool
 
     working = tau2 + unit / share
     if not working.any():
-        return Pooled(share.size, mean, 0.0, share.size - 1, 0.0, 0.0, mean)
+        return Pooled(share.size, mean, 0.0, share.size - 1, 0.0, 0.0, mean, 0.0)
     parts = share**2 * working
     shrinkage = 1 - 2 * share + parts.sum() / working
     se = np.sqrt(max(share**2 @ (squares / shrinkage), share**2 @ variances))
     within = unit * typical_variance(share)
-    return Pooled(share.size, mean, se, effective_freedom(parts), tau2, within, mean)
+    cautious = cautious_tau2(tau2, 1 / working)
+    return Pooled(share.size, mean, se, effective_freedom(parts), tau2, within, mean, cautious)
 
 
 def typical_variance(precisions: Floats) -> float:
     """Return the within-cluster variance that defines I² (Higgins and Thompson 2002)."""
     total = precisions.sum()
     return float((precisions.size - 1) * total / (precisions @ (total - precisions)))
+
+
+def cautious_tau2(tau2: float, weights: Floats) -> float:
+    """Return the mean of τ² over its normal likelihood, cut at zero.
+
+    Tiny clusters often put τ² at zero when it is not, and a prediction interval built on that
+    promises too much. `weights` are the reciprocals of the clusters' total variances.
+    """
+    se = np.sqrt(2 / (weights @ weights))
+    z = tau2 / se
+    return float(tau2 + se * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) / ndtr(z))
 
 
 def effective_freedom(parts: Floats) -> float:

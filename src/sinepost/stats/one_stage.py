@@ -7,7 +7,13 @@ from scipy.special import expit, logit
 
 from sinepost.stats.likelihood import Likelihood, Logistic, maximise, poisson, with_normal_prior
 from sinepost.stats.measures import last_information, linearise_r_squared, log_likelihoods
-from sinepost.stats.meta import Pooled, effective_freedom, pool_weighted, typical_variance
+from sinepost.stats.meta import (
+    Pooled,
+    cautious_tau2,
+    effective_freedom,
+    pool_weighted,
+    typical_variance,
+)
 from sinepost.stats.mixed import MixedFit, fit_mixed
 from sinepost.stats.sample import Floats, Mask, Runs, Sample
 
@@ -113,15 +119,18 @@ def _summarise(fit: MixedFit, gradient: Floats) -> Pooled:
     influence = fit.marginal.score @ direction
     sandwich = (influence**2 / np.maximum(1 - leverage, 1e-6)).sum()
     variance = max(gradient @ direction, sandwich, last[-1])
+    k, mean, tau2 = leverage.size, float(fit.mean[-1]), float(fit.covariance[-1, -1])
     # Maximum likelihood leaves out of τ² the variance of the mean, which REML would restore.
-    tau2 = fit.covariance[-1, -1]
-    tau2 = (
-        tau2 + min(variance, last[-1] * leverage.size / (leverage.size - 1))
-        if tau2 > 1e-3 * variance
-        else 0.0
-    )
-    mean = float(fit.mean[-1])
-    within = typical_variance(last_information(fit.conditional))
+    is_zero = tau2 < 1e-3 * last[-1]
+    tau2 = 0.0 if is_zero else tau2 + last[-1] * k / (k - 1)
+    precisions = last_information(fit.conditional)
     return Pooled(
-        leverage.size, mean, float(variance) ** 0.5, effective_freedom(leverage), tau2, within, mean
+        clusters=k,
+        estimate=mean,
+        se=float(variance) ** 0.5,
+        degrees_of_freedom=effective_freedom(leverage),
+        tau2=tau2,
+        within=typical_variance(precisions),
+        median=mean,
+        new_cluster_variance=cautious_tau2(tau2, precisions / (1 + tau2 * precisions)),
     )
