@@ -76,6 +76,8 @@ def test_typed_numbers_are_never_ambiguous(read, parquet, workbook):
 def test_infinity_and_lists_are_refused(refusal, parquet):
     assert "row 2: infinite" in refusal(parquet(x=[1, np.inf]), {"x": "number"})
     assert "not plain text" in refusal(parquet(x=[[1], [2]]), {"x": "category"})
+    with pytest.raises(InputError, match="column 'x': the cells are not plain text"):
+        table_of_frame(pd.DataFrame({"x": [1j]}), "visits").read({"x": "number"})
 
 
 def test_a_typed_time_keeps_its_zone(read, parquet):

@@ -29,6 +29,11 @@ def test_the_markers_that_programs_write_are_missing(column, kind):
     assert column(kind, ["", " ", "NA", "null", "NULL", ".", "#N/A", "n/a", "NaN"]) == [None] * 9
 
 
+def test_a_row_of_totals_is_not_taken_for_a_record(column, column_refusal):
+    assert "row 3: a row of totals" in column_refusal("code", ["RAE01", "Grand Total"])
+    assert column("category", ["Partial", "Total"]) == ["partial", "total"]
+
+
 def test_a_usual_marker_can_be_kept_as_a_category(read):
     kinds = {"test": "category", "result": "number"}
     frame = read("test,result\nNa,NA\nNULL,1\n", kinds, not_missing="NA")

@@ -14,7 +14,7 @@ from sinepost.readers import numbers, times
 from sinepost.readers.cells import Cells, code_type, spread
 from sinepost.readers.labels import column_labels, folded
 from sinepost.readers.source import DATE_KINDS, NUMBER_KINDS, Kind
-from sinepost.readers.text import MISSING_MARKERS, exact_codes, tidy, upper_codes
+from sinepost.readers.text import MISSING_MARKERS, exact_codes, exact_ids, tidy, upper_codes
 from sinepost.study.files import TableFormat
 
 
@@ -37,10 +37,12 @@ class Converter:
         """Return a result for each of a column's different values, or raise `BadValues`."""
         use_offsets = self._settings.utc_offsets == "apply"
         match self._kinds[name]:
-            case "text" | "category":
-                return exact_codes(self._text(name))
+            case "text":
+                return exact_ids(self._text(name))
             case "code":
-                return upper_codes(self._text(name))
+                return upper_codes(exact_ids(self._text(name)))
+            case "category":
+                return exact_codes(self._text(name))
             case "number" | "coded_number":
                 return self._numbers(name)
             case "flag":

@@ -39,3 +39,10 @@ class Source(Protocol):
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
         """Yield the columns at these positions. The rows do not depend on which are wanted."""
         ...
+
+
+def unreadable_cells(source: Source, column: str) -> str:
+    return (
+        f"{source.name}, column {column!r}: the cells are not plain text, numbers or dates. "
+        "Export the column with one such value in each cell."
+    )

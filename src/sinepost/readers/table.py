@@ -18,7 +18,7 @@ from sinepost.readers.delimited import DelimitedFile
 from sinepost.readers.excel import Sheet
 from sinepost.readers.header import find_columns
 from sinepost.readers.labels import folded
-from sinepost.readers.source import Kind, Source
+from sinepost.readers.source import Kind, Source, unreadable_cells
 from sinepost.readers.text import as_text
 from sinepost.readers.typed_files import DataFrame, ParquetFile, StataFile
 from sinepost.study.files import TableFile, TableFormat
@@ -112,7 +112,7 @@ class Table:
                     f"{source.name}, column {self.find(name)!r}, {where}: {bad.complaint}."
                 )
             except pa.ArrowException:
-                problems.append(_unreadable(source, name))
+                problems.append(unreadable_cells(source, name))
         return converted
 
     def read_all_text(self) -> pd.DataFrame:
@@ -211,7 +211,7 @@ def _gather(
             try:
                 cells[position].add(column)
             except pa.ArrowException:
-                problems.append(_unreadable(source, source.header[position]))
+                problems.append(unreadable_cells(source, source.header[position]))
             if kind == "category" and cells[position].has_more_values_than(MAX_LEVELS):
                 problems.append(
                     f"{source.name}, column {source.header[position]!r}: a category may have "
@@ -227,15 +227,8 @@ def _untouched(source: Source, column: str, cells: Cells) -> Any:
     try:
         text = as_text(cells.values)
     except pa.ArrowException:
-        raise InputError(_unreadable(source, column)) from None
+        raise InputError(unreadable_cells(source, column)) from None
     return build_column("text", [cells], [pc.if_else(pc.equal(text, ""), None, text)])
-
-
-def _unreadable(source: Source, column: str) -> str:
-    return (
-        f"{source.name}, column {column!r}: the cells are not plain text, numbers or dates. "
-        "Export the column with one such value in each cell."
-    )
 
 
 def _name_rows(rows: NDArray[np.int64]) -> str:

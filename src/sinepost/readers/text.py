@@ -68,9 +68,15 @@ def exact_codes(text: pa.Array) -> pa.Array:
     return text
 
 
+def exact_ids(text: pa.Array) -> pa.Array:
+    refuse(
+        matches(text, r"(?i)(grand |sub-?)?totals?:?"), "a row of totals, not a record. Remove it"
+    )
+    return exact_codes(text)
+
+
 def upper_codes(text: pa.Array) -> pa.Array:
     """Apply `code_label`, in bulk to the many values for which it only changes the case."""
-    text = exact_codes(text)
     unusual = np.asarray(text.is_valid()) & ~matches(text, r"[!-%'-~]+")
     labels = [code_label(code) for code in text.filter(unusual).to_pylist()]
     return pc.replace_with_mask(pc.ascii_upper(text), unusual, pa.array(labels, pa.string()))

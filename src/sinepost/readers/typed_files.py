@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sinepost.errors import InputError
 from sinepost.readers.labels import YES_OR_NO, folded
-from sinepost.readers.source import NUMBER_KINDS, Batch, Kind
+from sinepost.readers.source import NUMBER_KINDS, Batch, Kind, unreadable_cells
 
 _CELLS_AT_ONCE = 4_000_000
 # A spreadsheet keeps 15 digits.
@@ -81,7 +81,12 @@ class DataFrame:
         self._frame = frame
 
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
-        columns = [_frame_column(self._frame.iloc[:, at], kind) for at, kind in wanted.items()]
+        columns = []
+        for position, kind in wanted.items():
+            try:
+                columns.append(_frame_column(self._frame.iloc[:, position], kind))
+            except (pa.ArrowException, UnicodeError):
+                raise InputError(unreadable_cells(self, self.header[position])) from None
         yield Batch(np.arange(len(self._frame)) + 1, columns)
 
 
