@@ -7,6 +7,7 @@ from sinepost.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from sinepost.api.evaluate import evaluate as evaluate
+    from sinepost.api.outcome import outcome as outcome
     from sinepost.api.run import run as run
     from sinepost.api.synth import synth as synth
     from sinepost.api.validate import validate as validate
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command line starts without the numerical libraries.
 _MODULE_OF = {
     "evaluate": "evaluate",
+    "outcome": "outcome",
     "run": "run",
     "synth": "synth",
     "validate": "validate",

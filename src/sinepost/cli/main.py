@@ -5,6 +5,7 @@ import sys
 import typer
 
 from sinepost.cli.evaluate import evaluate
+from sinepost.cli.outcome import outcome
 from sinepost.cli.run import run
 from sinepost.cli.synth import synth
 from sinepost.errors import InputError
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(synth)
+app.command()(outcome)
 app.command()(evaluate)
 
 

@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sinepost.errors import InputError
+
+
+def outcome(
+    file: Annotated[Path, typer.Argument(help="An emergency department extract.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    preset: Annotated[str, typer.Option(help="sinepost, nhs_digital or study.")] = "sinepost",
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Any setting of a study's outcome or extracts.emergency section, such as "
+            "arrivals=any or columns.status=DISPOSAL. Commas make a list. May be repeated.",
+        ),
+    ] = None,
+) -> None:
+    """Add non_urgent (1, 0 or blank) and its reason to each row of an extract.
+
+    Example: sinepost outcome ecds.txt --out coded.csv --set blanks=unknown
+    """
+    from sinepost.api.outcome import code_table, with_outcomes
+    from sinepost.records.emergency_table import open_emergency
+    from sinepost.study.extracts import EmergencyExtract
+    from sinepost.study.loading import check_settings
+    from sinepost.study.outcome import Outcome
+    from sinepost.workflow.artifacts import write_artifact
+
+    given = {"preset": preset} | _nested(changes or [])
+    reading = {name: given.pop(name) for name in EmergencyExtract.model_fields if name in given}
+    settings = check_settings(Outcome, given, source="Options")
+    extract = check_settings(EmergencyExtract, reading | {"file": file}, source="Options")
+    if out.suffix != ".csv":
+        raise InputError(f"The output is CSV, so give it a name that ends in .csv, not {out.name}.")
+    if out.resolve() in {path.resolve() for path in extract.files() + settings.files()}:
+        raise InputError(f"{out} is an input. Give --out another name, so that it is kept.")
+
+    table = open_emergency(extract)
+    outcomes = code_table(table, extract, settings)
+    write_artifact(out, with_outcomes(table.read_all_text(), outcomes))
+    print(outcomes.summary(outcomes.rows["outcome"]))
+    unknown = outcomes.rows["reason"][outcomes.rows["outcome"].isna()]
+    for reason, count in unknown.value_counts().items():
+        print(f"  unknown, {reason}: {count:,}")
+    print(f"Wrote {out}")
+
+
+def _nested(changes: list[str]) -> dict[str, Any]:
+    """Turn `a.b=c` into settings. A name may start with its section's, as messages give it."""
+    settings: dict[str, Any] = {}
+    for change in changes:
+        name, equals, value = change.partition("=")
+        name = name.strip().removeprefix("outcome.").removeprefix("extracts.emergency.")
+        parent, _, child = name.partition(".")
+        if not equals or not isinstance(settings.get(parent, {}), dict):
+            raise InputError(f"--set {change}: give each setting once, as NAME=VALUE.")
+        items = [item.strip() for item in value.split(",")]
+        entry = items if len(items) > 1 else items[0]
+        settings[parent] = settings.get(parent, {}) | {child: entry} if child else entry
+    return settings

@@ -1,0 +1,142 @@
+"""Ambulance records, one row each, in the order of their ids."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sinepost.errors import InputError
+from sinepost.records import yas
+from sinepost.records.adjustments import Adjustments
+from sinepost.records.ages import ages_in_years
+from sinepost.records.ambulance_tables import Part, read_parts
+from sinepost.records.clock import TWO_READINGS, instants, lacks_time_of_day, seconds, two_readings
+from sinepost.records.contacts import previous_contact
+from sinepost.records.findings import Findings
+from sinepost.records.flow import Flow
+from sinepost.records.identifiers import PLACEHOLDER_BLANKED, positions, without_placeholders
+from sinepost.records.roles import no_column
+from sinepost.records.values import Values
+from sinepost.study.extracts import AmbulanceExtract
+from sinepost.study.predictors import Predictors
+
+CATEGORY_ROLES = ("sex", "destination", "department")
+
+
+@dataclass(frozen=True)
+class Ambulance:
+    records: pd.DataFrame
+    """`key`, `person`, `time`, `earliest`, `latest` and `previous_contact`; then `incident`,
+    `age_years`, `sex`, `conveyed`, `destination` and `department` if the extract has them."""
+    predictors: pd.DataFrame
+    """Row for row with `records`. An item's indicator is Boolean, to save room."""
+    flow: pd.DataFrame
+    adjustments: pd.DataFrame
+
+
+def read_ambulance(
+    extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str] = ()
+) -> Ambulance:
+    """`emergency_columns` only let a message say why such a column cannot be a predictor."""
+    parts, candidates = read_parts(extract, predictors, emergency_columns)
+    adjustments = Adjustments("ambulance")
+    main = parts[0]
+    number, keys = pd.factorize(main.cells[main.roles["record"]], sort=True)
+    owners = [number, *(_owners(part, pd.Series(keys), adjustments) for part in parts[1:])]
+
+    rows = Flow("ambulance", len(number), start="Rows read")
+    rows.exclude("No record id", number < 0)
+    rows.exclude("A further row of the same record", pd.Series(number).duplicated())
+    records, torn = _one_row_each(parts, owners, keys, adjustments)
+    flow = Flow("ambulance", len(keys))
+    flow.exclude("The record's rows differ in person or time", torn)
+
+    # The spare place at the end keeps -1 as -1.
+    renumbered = np.append(np.where(flow.kept, np.cumsum(flow.kept) - 1, -1), -1)
+    records = records[flow.kept].reset_index(drop=True)
+    adjustments.note(main.roles["time"], TWO_READINGS, two_readings(records))
+    left_scene = records.pop("left_scene") if "left_scene" in records else None
+    findings = Findings(
+        parts,
+        [renumbered[owner] for owner in owners],
+        records,
+        seconds(left_scene) if left_scene is not None else None,
+        extract,
+        adjustments,
+    )
+    return Ambulance(
+        records,
+        findings.predictors(candidates),
+        pd.concat([rows.table(), flow.table()], ignore_index=True),
+        adjustments.table(),
+    )
+
+
+def _owners(child: Part, keys: pd.Series, adjustments: Adjustments) -> NDArray[np.intp]:
+    owner = positions(child.cells[child.roles["record"]], keys)
+    if len(owner) and (owner < 0).all():
+        raise InputError(
+            f"No row of {child.table.name} has a record id of the main ambulance table. "
+            "Check that the files belong together, and that both name the same kind of id."
+        )
+    adjustments.note(child.table.name, "child rows of no record, so left out", (owner < 0).sum())
+    return owner
+
+
+def _one_row_each(
+    parts: Sequence[Part],
+    owners: Sequence[NDArray[np.intp]],
+    keys: pd.Index,
+    adjustments: Adjustments,
+) -> tuple[pd.DataFrame, NDArray[np.bool_]]:
+    """Return the records, and which have rows that cannot all be one patient's one incident."""
+    records = {"key": pd.Series(keys), "person": pd.Series(index=range(len(keys)), dtype="str")}
+    torn = np.zeros(len(keys), dtype=bool)
+    unfiled = pd.DataFrame()
+    for part, owner in zip(parts, owners, strict=True):
+        columns = _role_columns(part, adjustments)
+        if part is parts[0]:
+            unfiled = pd.DataFrame(columns, copy=False)[owner < 0]
+        for role, column in columns.items():
+            values = Values.of(column, owner)
+            collapse = values.as_category if role in CATEGORY_ROLES else values.as_highest
+            records[role], several = collapse(len(keys))
+            if role in ("person", "time"):
+                torn[several] = True
+
+    frame = pd.DataFrame(records)
+    if lacks_time_of_day(frame["time"]):
+        raise InputError(no_column(parts[0].table.name, "ambulance", "time_of_day"))
+    # A contact counts even if its own record cannot be used.
+    contacts = pd.concat([frame[["person", "earliest"]], unfiled])
+    frame["previous_contact"] = previous_contact(contacts["person"], contacts["earliest"])[
+        : len(keys)
+    ]
+    return frame, torn
+
+
+def _role_columns(part: Part, adjustments: Adjustments) -> dict[str, pd.Series]:
+    """Return, row for row, the columns that describe a whole record."""
+    cells, roles = part.cells, part.roles
+    columns = {role: cells[roles[role]] for role in ("conveyed", *CATEGORY_ROLES) if role in roles}
+    for role in ("person", "incident"):
+        if role in roles:
+            columns[role], blanked = without_placeholders(cells[roles[role]])
+            adjustments.note(roles[role], PLACEHOLDER_BLANKED, blanked)
+    if "time" in roles:
+        columns |= instants(cells, roles["time"], roles.get("time_of_day"))
+    if "left_scene" in roles:
+        columns["left_scene"] = instants(cells, roles["left_scene"])["latest"]
+    if "age" in roles:
+        units = cells[roles["age_unit"]] if "age_unit" in roles else None
+        years = ages_in_years(cells[roles["age"]], units, part.table.locate)
+        columns["age_years"] = years.where(years.between(*yas.AGE_RANGE))
+        blanked = years.notna() & columns["age_years"].isna()
+        adjustments.note(
+            roles["age"],
+            "outside {} to {}, so blanked".format(*yas.AGE_RANGE),
+            cells.loc[blanked, roles["record"]].nunique(),
+        )
+    return columns

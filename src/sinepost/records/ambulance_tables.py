@@ -1,0 +1,147 @@
+"""An ambulance extract's tables, each read once for all that is wanted from it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from sinepost.readers.labels import folded
+from sinepost.readers.table import Kind, Table, open_table
+from sinepost.records import yas
+from sinepost.records.candidates import Candidate, choose_candidates, fitting
+from sinepost.records.problems import Problems
+from sinepost.records.roles import find_roles, header_hints, no_column
+from sinepost.study.extracts import AmbulanceExtract
+from sinepost.study.predictors import Predictors
+
+KINDS: dict[str, Kind] = {
+    "record": "text",
+    "person": "text",
+    "incident": "code",
+    "time": "instant",
+    "time_of_day": "time",
+    "age": "text",
+    "age_unit": "category",
+    "sex": "category",
+    "conveyed": "flag",
+    "destination": "category",
+    "department": "category",
+    "left_scene": "instant",
+    "observation_type": "category",
+    "observation_time": "instant",
+}
+OF_EACH_TABLE = ("record", "observation_type", "observation_time")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The main table or a child table. Columns go by their names in lower case."""
+
+    table: Table
+    roles: dict[str, str]
+    """The column for each role. Most roles belong to the first table that has them."""
+    timed_by: dict[str, str]
+    """For a column, the one that says when each of its values was recorded."""
+    cells: pd.DataFrame
+
+
+def read_parts(
+    extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str]
+) -> tuple[list[Part], list[Candidate]]:
+    """Return the tables, with the main one first, and the predictors to make from them."""
+    names = {role: list(yas.ROLES.get(role, [])) for role in KINDS}
+    names |= {role: [name] for role, name in extract.columns.items()}
+    sources = [extract, *extract.children]
+    ids = [
+        names["record"],
+        *([c.record] if c.record else names["record"] for c in extract.children),
+    ]
+    hints = header_hints([*names.values(), *ids, predictors.numeric, predictors.categorical])
+
+    problems = Problems()
+    tables = []
+    for source in sources:
+        with problems.gathering():
+            tables.append(open_table(source, hints))
+    problems.raise_any()
+
+    roles = _find_roles(tables, names, ids, extract, problems)
+    columns = sorted({folded(column) for table in tables for column in table.columns})
+    candidates = choose_candidates(predictors, extract, columns, names, emergency_columns, problems)
+    _check_settings(extract, columns, problems)
+    parts = []
+    for table, found in zip(tables, roles, strict=True):
+        with problems.gathering():
+            parts.append(_read(table, found, candidates, extract))
+    problems.raise_any()
+    return parts, candidates
+
+
+def _find_roles(
+    tables: Sequence[Table],
+    names: Mapping[str, list[str]],
+    ids: Sequence[list[str]],
+    extract: AmbulanceExtract,
+    problems: Problems,
+) -> list[dict[str, str]]:
+    found: list[dict[str, str]] = []
+    taken: set[str] = set()
+    for table, record in zip(tables, ids, strict=True):
+        free = {role: names[role] for role in names if role in OF_EACH_TABLE or role not in taken}
+        roles = find_roles(table, free | {"record": record})
+        if found and "record" not in roles:
+            problems.add(
+                f"{table.name} has no column of record ids (looked for {', '.join(record)}). "
+                "Name it as `record` in its entry under extracts.ambulance.children."
+            )
+        found.append({role: folded(columns[0]) for role, columns in roles.items()})
+        taken |= roles.keys()
+    absent = ({"record", "time"} - found[0].keys()) | (extract.columns.keys() - taken)
+    for role in sorted(absent):
+        problems.add(no_column(tables[0].name, "ambulance", role, names[role]))
+    return found
+
+
+def _check_settings(extract: AmbulanceExtract, columns: list[str], problems: Problems) -> None:
+    """A misspelt name would quietly switch off a range or a guard against late values."""
+    for setting, patterns in [
+        ("ranges", [*extract.ranges]),
+        ("timed_by", [*extract.timed_by, *extract.timed_by.values()]),
+        ("after_decision", extract.after_decision),
+    ]:
+        for pattern in patterns:
+            if not fitting([pattern], columns):
+                problems.add(
+                    f"extracts.ambulance.{setting} names {pattern!r}, which is not a column of the "
+                    "ambulance extract. Correct it or remove it."
+                )
+
+
+def _read(
+    table: Table, roles: dict[str, str], candidates: Sequence[Candidate], extract: AmbulanceExtract
+) -> Part:
+    columns = {folded(column) for column in table.columns}
+    kinds: dict[str, Kind] = {}
+    for candidate in candidates:
+        if candidate.column in columns:
+            numeric = candidate.kind == "number" and candidate.recipe != "items"
+            if numeric or candidate.column not in kinds:
+                kinds[candidate.column] = "coded_number" if numeric else "category"
+
+    timers = dict(yas.TIMED_BY)
+    if "observation_time" in roles:
+        timers |= dict.fromkeys(extract.observations, roles["observation_time"])
+    timed_by = {
+        column: folded(timer)
+        for pattern, timer in (timers | extract.timed_by).items()
+        for column in fitting([pattern], kinds)
+        if folded(timer) in columns
+    }
+    helpers: dict[str, Kind] = dict.fromkeys(timed_by.values(), "instant")
+    helpers |= {
+        yas.NOT_ABOVE[column]: "coded_number" for column in kinds if column in yas.NOT_ABOVE
+    }
+    helpers |= {marker: "category" for marker, _ in yas.AT_HOSPITAL.values()}
+    helpers |= {column: KINDS[role] for role, column in roles.items()}
+    kinds = {column: kind for column, kind in helpers.items() if column in columns} | kinds
+    return Part(table, roles, timed_by, table.read(kinds))

@@ -1,0 +1,133 @@
+"""An emergency department extract, in any layout, as one column for each role."""
+
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from sinepost.errors import InputError
+from sinepost.readers.table import Kind, Table, open_table
+from sinepost.records.adjustments import Adjustments
+from sinepost.records.clock import instants
+from sinepost.records.codes import first_damaged, join_columns, join_rows
+from sinepost.records.emergency_layouts import recognise, usual_names
+from sinepost.records.identifiers import positions
+from sinepost.records.problems import Problems
+from sinepost.records.roles import find_roles, header_hints, no_column
+from sinepost.study.extracts import CodeTable, EmergencyExtract
+
+CODE_LISTS = ("investigations", "treatments")
+CODE_FIELDS = (
+    "department",
+    "category",
+    "arrival_mode",
+    "status",
+    "destination",
+    "follow_up",
+    *CODE_LISTS,
+)
+KINDS: dict[str, Kind] = {
+    "record": "text",
+    "person": "text",
+    "lasting_person": "text",
+    "incident": "code",
+    "site": "code",
+    "trust": "code",
+    "arrival": "instant",
+    "arrival_time": "time",
+    "age": "number",
+    "duplicate": "flag",
+    **dict.fromkeys(CODE_FIELDS, "text"),
+}
+
+
+def open_emergency(extract: EmergencyExtract) -> Table:
+    hints = header_hints([*usual_names().values(), list(extract.columns.values())])
+    return open_table(extract, hints)
+
+
+def read_roles(
+    table: Table,
+    extract: EmergencyExtract,
+    adjustments: Adjustments,
+    *,
+    wanted: Collection[str],
+    required: Collection[str] = (),
+) -> pd.DataFrame:
+    """Return, row for row, a column for each wanted role that the table has.
+
+    Investigations and treatments become comma-separated lists, whatever their shape. The arrival
+    becomes the three columns of `clock.instants`.
+    """
+    given: dict[str, list[str]] = {role: [name] for role, name in extract.columns.items()}
+    names = usual_names(recognise(table)) | given
+    children: dict[str, CodeTable] = {
+        field: child for field in CODE_LISTS if (child := getattr(extract, field))
+    }
+    needed = {*required, "status", *CODE_LISTS, *(["record"] if children else [])} - {*children}
+    roles = [role for role in KINDS if role in {*wanted, *needed} - {*children}]
+    columns = find_roles(table, {role: names[role] for role in roles})
+
+    problems = Problems()
+    for role in roles:
+        if role not in columns and (role in needed or role in given):
+            problems.add(no_column(table.name, "emergency", role, names[role]))
+    rows = pd.DataFrame()
+    with problems.gathering():
+        rows = _read(table, columns, problems)
+    for field, child in children.items():
+        with problems.gathering():
+            codes = _read_child(child, field, names, problems)
+            if "record" in rows:
+                rows[field] = _attach(codes, field, rows["record"], adjustments)
+    problems.raise_any()
+    return rows
+
+
+def _read(table: Table, columns: Mapping[str, list[str]], problems: Problems) -> pd.DataFrame:
+    cells = table.read({name: KINDS[role] for role, names in columns.items() for name in names})
+    rows = {role: join_columns([cells[name] for name in names]) for role, names in columns.items()}
+    for field in CODE_FIELDS:
+        if field in rows and (row := first_damaged(rows[field])) is not None:
+            column = next(c for c in columns[field] if first_damaged(cells[c].iloc[[row]]) == 0)
+            problems.add(
+                f"{table.locate(row)}, column {column!r}: a spreadsheet has rounded this code, "
+                "and the lost digits cannot be restored. Go back to the extract as it was "
+                "supplied, and do not save it from a spreadsheet."
+            )
+    rows.pop("arrival_time", None)
+    if rows.pop("arrival", None) is not None:
+        rows |= instants(cells, columns["arrival"][0], *columns.get("arrival_time", []))
+    return pd.DataFrame(rows, index=cells.index, copy=False)
+
+
+def _read_child(
+    child: CodeTable, field: str, main: Mapping[str, list[str]], problems: Problems
+) -> pd.DataFrame:
+    names = {
+        "record": [child.record] if child.record else main["record"],
+        field: [child.codes] if child.codes else main[field] + main["child_codes"],
+    }
+    table = open_table(child, header_hints(names.values()))
+    columns = find_roles(table, names)
+    if absent := [
+        f"{table.name} has no column of {what} (looked for {', '.join(names[role])}). "
+        f"Name it with the setting extracts.emergency.{field}.{setting}."
+        for role, what, setting in [("record", "record ids", "record"), (field, "codes", "codes")]
+        if role not in columns
+    ]:
+        raise InputError(*absent)
+    return _read(table, columns, problems)
+
+
+def _attach(child: pd.DataFrame, field: str, ids: pd.Series, adjustments: Adjustments) -> pd.Series:
+    """Return each attendance's list of codes from a child table."""
+    number, distinct = pd.factorize(ids)
+    owner = positions(child["record"], pd.Series(distinct))
+    if len(child) and (owner < 0).all():
+        raise InputError(
+            f"No row of extracts.emergency.{field} has a record id of the main table. "
+            "Check that the files belong together, and that both name the same kind of id."
+        )
+    adjustments.note(field, "child rows of no attendance, so left out", (owner < 0).sum())
+    # A spare, empty list at the end serves the attendances with no id.
+    return join_rows(child[field], owner, len(distinct) + 1).take(number).set_axis(ids.index)

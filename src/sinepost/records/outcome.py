@@ -1,0 +1,250 @@
+"""O'Keeffe's non-urgent attendance (PLOS ONE 2018;13:e0192855), as NHS Digital coded it.
+
+Each test passes, fails or cannot be decided. One failure makes an attendance urgent; short of
+that, one undecided test leaves it unknown. An attendance that the definition does not cover is
+unknown whatever else happened: to keep only its failures would select patients on the outcome.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sinepost.errors import InputError
+from sinepost.records.clock import months
+from sinepost.records.code_lists import MALFORMED, UNLISTED, CodeLists, group_of, load_code_lists
+from sinepost.records.codes import Codes, split_lists
+from sinepost.records.emergency_table import CODE_FIELDS, CODE_LISTS
+from sinepost.records.roles import no_column
+from sinepost.study.outcome import Outcome
+
+YES, NO, UNKNOWN = 1.0, 0.0, np.nan
+ARRIVALS = {
+    "ambulance": ("emergency_ambulance", "other_ambulance"),
+    "emergency_ambulance": ("emergency_ambulance",),
+    "not_ambulance": ("not_ambulance", "not_known"),
+}
+# In a spell of months with fewer attendances, blanks throughout could be chance.
+MIN_ATTENDANCES_A_SPELL = 10
+MIN_SNOMED_DIGITS = 7
+
+Mask = NDArray[np.bool_]
+Verdict = tuple[Mask, float, str]
+"""The attendances that it applies to, their outcome and the reason."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    rows: pd.DataFrame
+    """Row for row: `outcome` (1, 0 or NaN), `reason`, and whether it `rests_on_blank` fields."""
+    unknown_codes: pd.DataFrame
+    """Each `field` and `code` that is in no list, with its `kind` and `count`."""
+    unsubmitted: pd.DataFrame
+    """Each `hospital`, `month` and `field` that was all but empty, with its counts."""
+
+    def summary(self, outcome: pd.Series) -> str:
+        """Sum up some of these outcomes in a line, with what should make a reader look closer."""
+        yes, no, unknown = (outcome == YES).sum(), (outcome == NO).sum(), outcome.isna().sum()
+        line = f"{yes:,} non-urgent, {no:,} urgent, {unknown:,} unknown"
+        if codes := self.unknown_codes["count"].sum():
+            line += f"; codes in no list: {codes:,}"
+        if hospitals := self.unsubmitted["hospital"].nunique(dropna=False):
+            line += f"; hospitals that did not always submit codes: {hospitals:,}"
+        return line
+
+
+@dataclass(frozen=True)
+class Field:
+    codes: Codes
+    groups: list[str]
+    """The group of each distinct code."""
+    rows: int
+
+    def has(self, *groups: str) -> Mask:
+        return self.codes.count(self.rows, [group in groups for group in self.groups]) > 0
+
+    @property
+    def blank(self) -> Mask:
+        return self.codes.count(self.rows) == 0
+
+    @property
+    def undecided(self) -> Mask:
+        return self.blank | self.has("not_known", UNLISTED, MALFORMED)
+
+
+def code_outcomes(attendances: pd.DataFrame, settings: Outcome) -> Outcomes:
+    """Code every attendance in a table from `emergency_table.read_roles`."""
+    fields = _fields(attendances, settings, load_code_lists(settings))
+    covered = np.ones(len(attendances), dtype=bool)
+    if settings.departments == "type_1":
+        covered = fields["department"].has("type_1")
+    silent, unsubmitted = _unsubmitted(attendances, fields, covered, settings.min_recorded_share)
+
+    verdicts = list(_verdicts(fields, silent, settings))
+    masks, values, reasons = zip(*verdicts, strict=True)
+    first = np.argmax(masks, axis=0)
+    outcome = np.array(values)[first]
+    blank = fields["investigations"].blank | fields["treatments"].blank
+    rows = pd.DataFrame(
+        {
+            "outcome": outcome,
+            "reason": pd.array(reasons, dtype="str").take(first),
+            "rests_on_blank": blank & (first == len(verdicts) - 1),
+        },
+        index=attendances.index,
+    )
+    return Outcomes(rows, _unknown_codes(fields), unsubmitted)
+
+
+def _fields(attendances: pd.DataFrame, settings: Outcome, lists: CodeLists) -> dict[str, Field]:
+    codes = {name: split_lists(attendances[name]) for name in CODE_FIELDS if name in attendances}
+    coding = _coding([codes[name] for name in ("status", *CODE_LISTS)])
+    switches = {
+        "department": "departments",
+        "arrival_mode": "arrivals",
+        **({"destination": "destinations", "follow_up": "follow_up"} if coding == "ecds" else {}),
+    }
+    problems = [
+        no_column("The emergency extract", "emergency", name)
+        + f" To do without it, set outcome.{switch} to 'any'."
+        for name, switch in switches.items()
+        if name not in codes and getattr(settings, switch) != "any"
+    ]
+    if "category" not in codes:
+        problems.append(no_column("The emergency extract", "emergency", "category"))
+    if problems:
+        raise InputError(*problems)
+    return {
+        name: Field(
+            found,
+            [group_of(code, lists, coding, name) for code in found.distinct],
+            len(attendances),
+        )
+        for name, found in codes.items()
+        if (coding, name) in lists
+    }
+
+
+def _coding(fields: list[Codes]) -> str:
+    """Tell SNOMED CT from the HES codes, which have six characters at most."""
+    long = np.concatenate(
+        [
+            np.array([len(code) >= MIN_SNOMED_DIGITS for code in codes.distinct], bool)[codes.which]
+            for codes in fields
+        ]
+    )
+    return "ecds" if 2 * long.sum() > len(long) else "hes"
+
+
+def _verdicts(
+    fields: dict[str, Field], silent: dict[str, Mask], settings: Outcome
+) -> Iterator[Verdict]:
+    """Yield verdicts in order of precedence. The first that applies to an attendance stands."""
+    if settings.departments == "type_1":
+        yield fields["department"].undecided, UNKNOWN, "department type not known"
+        yield ~fields["department"].has("type_1"), UNKNOWN, "not a type 1 department"
+    if settings.arrivals != "any":
+        covered = fields["arrival_mode"].has(*ARRIVALS[settings.arrivals])
+        yield ~covered & fields["arrival_mode"].undecided, UNKNOWN, "arrival mode not known"
+        yield ~covered, UNKNOWN, "arrival mode not covered"
+    for name, unsubmitted in silent.items():
+        yield unsubmitted, UNKNOWN, f"hospital did not submit {name}"
+
+    departure = [*_departure(fields, settings)]
+    care = [verdict for name in CODE_LISTS for verdict in _care(name, fields, settings)]
+    left = _left_early(fields["status"], settings) & settings.leaving_suffices
+    tests = [*departure, *((applies & ~left, value, why) for applies, value, why in care)]
+    yield from (test for test in tests if test[1] == NO)
+    yield from (test for test in tests if test[1] != NO)
+    yield left, YES, "left before treatment"
+    yield np.ones_like(left), YES, "needed nothing that only an emergency department offers"
+
+
+def _left_early(status: Field, settings: Outcome) -> Mask:
+    earlier = ["left_before_assessment"] if settings.left_early == "any" else []
+    return status.has("left_before_treatment", *earlier)
+
+
+def _departure(fields: dict[str, Field], settings: Outcome) -> Iterator[Verdict]:
+    """Test the kind of attendance and how it ended."""
+    status, category = fields["status"], fields["category"]
+    destination = fields.get("destination") if settings.destinations != "any" else None
+    ends = [status, category, *([destination] if destination else [])]
+    yield np.any([field.has("died") for field in ends], axis=0), NO, "died"
+    yield np.any([field.has("admitted") for field in ends], axis=0), NO, "admitted or transferred"
+    yield category.has("follow_up"), NO, "follow-up attendance"
+    yield category.undecided, UNKNOWN, "attendance category not known"
+    yield status.undecided, UNKNOWN, "discharge status not known"
+
+    referral = NO if settings.referrals == "urgent" else UNKNOWN
+    home = status.has("discharged", "treated") | _left_early(status, settings)
+    yield ~home & ~status.undecided, referral, "not discharged home or to a GP"
+    if destination:
+        # "Treatment completed" is also the status of those who go on to a ward.
+        needed = status.has("treated") & (settings.destinations == "discharged")
+        unknown = destination.undecided & (needed | ~destination.blank)
+        yield unknown, UNKNOWN, "discharge destination not known"
+    if settings.follow_up != "any" and (follow_up := fields.get("follow_up")):
+        yield follow_up.has("other", UNLISTED), referral, "followed up by other than a GP"
+        yield follow_up.has(MALFORMED), UNKNOWN, "follow-up not known"
+
+
+def _care(name: str, fields: dict[str, Field], settings: Outcome) -> Iterator[Verdict]:
+    """Test the investigations or the treatments. Every recorded code must be on the list."""
+    field, one = fields[name], name.removesuffix("s")
+    yield field.has("urgent", UNLISTED), NO, f"urgent {one}"
+    if settings.several_codes == "urgent":
+        yield field.codes.count(field.rows) > 1, NO, f"several {name}"
+    yield field.has(MALFORMED), UNKNOWN, f"malformed {one} code"
+    if settings.blanks == "none_unless_both":
+        both = fields["investigations"].blank & fields["treatments"].blank
+        yield both, UNKNOWN, "no investigation or treatment recorded"
+    elif settings.blanks != "none":
+        yield field.blank, NO if settings.blanks == "urgent" else UNKNOWN, f"no {one} recorded"
+
+
+def hospitals_of(attendances: pd.DataFrame) -> pd.Series:
+    """Return the site of each attendance or, failing that, its trust."""
+    known = attendances.reindex(columns=["site", "trust"]).astype("str")
+    return known["site"].fillna(known["trust"])
+
+
+def _unsubmitted(
+    attendances: pd.DataFrame, fields: dict[str, Field], covered: Mask, min_share: float
+) -> tuple[dict[str, Mask], pd.DataFrame]:
+    """Find hospitals, and months of them, that left a field all but empty.
+
+    Each hospital is judged on its own rows alone, in the departments that the definition covers.
+    """
+    time = attendances.get("time", pd.Series(index=attendances.index, dtype="datetime64[us]"))
+    places = pd.DataFrame({"hospital": hospitals_of(attendances), "month": months(time)})
+    grouped = places.groupby(["hospital", "month"], dropna=False)
+    cell, cells = grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False)
+    hospital = pd.factorize(cells["hospital"], use_na_sentinel=False)[0]
+    total = np.bincount(cell[covered], minlength=len(cells))
+    silent, tables = {}, []
+    for name in CODE_LISTS:
+        recorded = np.bincount(cell[covered & ~fields[name].blank], minlength=len(cells))
+        low = recorded < min_share * total
+        spell = np.cumsum(np.diff(2 * hospital + low, prepend=-1) != 0)  # months in a row
+        stopped = low & (np.bincount(spell, total)[spell] >= MIN_ATTENDANCES_A_SPELL)
+        # The other months are judged together, so that a hospital's good ones still count.
+        rest = np.bincount(hospital, (recorded - min_share * total) * ~stopped)[hospital]
+        empty = (stopped | (rest < 0)) & (total > 0)
+        silent[name] = empty[cell]
+        tables.append(cells.assign(field=name, attendances=total, recorded=recorded)[empty])
+    return silent, pd.concat(tables, ignore_index=True)
+
+
+def _unknown_codes(fields: dict[str, Field]) -> pd.DataFrame:
+    rows = []
+    for name, field in fields.items():
+        counts = np.bincount(field.codes.which)
+        rows += [
+            (name, code, group, count)
+            for code, group, count in zip(field.codes.distinct, field.groups, counts, strict=True)
+            if group in (UNLISTED, MALFORMED)
+        ]
+    return pd.DataFrame(sorted(rows), columns=["field", "code", "kind", "count"])

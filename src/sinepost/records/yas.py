@@ -1,0 +1,84 @@
+"""What is known of Yorkshire Ambulance Service's patient care record. `*` stands for any text."""
+
+from sinepost.records.roles import Names
+
+ROLES: Names = {
+    "record": ["unique_epr_id"],
+    "person": ["patient_id", "person_id"],
+    "incident": ["incident_number", "incnumber_hash"],
+    "time": ["incdate"],
+    "age": ["pcrage"],
+    "age_unit": ["pcragetype"],
+    "sex": ["pcrgender"],
+    "conveyed": ["poctransported"],
+    "destination": ["pocdestination"],
+    "department": ["pocdepartment"],
+    "left_scene": ["incdcaleftscene"],
+    "observation_type": ["obsobservationtype", "obsobserationtype"],
+    "observation_time": ["obstimecompleteduser"],
+}
+
+# The limits of the SINEPOST study's own preparation, which are inclusive.
+AGE_RANGE = (0, 120)
+RANGES: dict[str, tuple[float, float]] = {
+    "obspulsemanual": (5, 220),
+    "obsbpsystolic": (0, 300),
+    "obsbpdiastolic": (0, 200),
+    "obssp02air": (11, 100),
+    "obstempdeg": (25, 50),
+    "obsbloodsugar": (0, 40),
+    "obspeakflow": (0, 800),
+    "obspupilreactionleftsize": (0, 9),
+    "obspupilreactionrightsize": (0, 9),
+    "obsetco2": (0, 10),
+    "ivasize": (0, 10),
+}
+NOT_ABOVE = {"obsbpdiastolic": "obsbpsystolic"}
+
+PRIMARY_SET = "primary"
+# These rows hold other columns than the vital signs, so they are part of the first set.
+CAPACITY_SET = "mentalcapacity"
+
+# The column that says when each section was done.
+TIMED_BY = {
+    "ida*": "idastarttime",
+    "iex*": "iextime",
+    "obe*": "obetimeuser",
+    "obf*": "obftimeuser",
+}
+# The column and value that mark a section's rows from the hospital's end of the journey.
+AT_HOSPITAL = {"mob*": ("mobtype", "mobilityambtodestination")}
+
+CLINICAL_IMPRESSION = "pocendcode"  # the one column of its section that comes before the decision
+AFTER_DECISION = [
+    "poc*",
+    "ponnotification*",
+    "porreferral*",
+    "prerefusal*",
+    "*handover*",
+    "*prealert*",
+    "*arrivedestination*",
+    "pcrisfinalised",
+]
+IDS_AND_TIMES = [
+    "rowid",
+    "dob",
+    "inc*callsign",
+    "cb_*",
+    "tbl_*",
+    "loadedtogcp",
+    "inc*onscene",
+    "inctimepatside",
+    "bbatimeofbirth",
+    "ida*time",
+    "idaexpirydate",
+    "iextime",
+    "irc*time",
+    "irccprtimeyas",
+    "obetime*",
+    "obftime*",
+    "obstime*",
+    "obsmcassessmenttime",
+    "protime",
+    "psytime",
+]
