@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtr, stdtrit
 
-from sinepost.stats.sample import Floats
+from sinepost.stats.sample import Floats, divide
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pool
     if not working.any():
         return Pooled(share.size, mean, 0.0, share.size - 1, 0.0, 0.0, mean, 0.0)
     parts = share**2 * working
-    shrinkage = 1 - 2 * share + parts.sum() / working
+    shrinkage = np.maximum(1 - 2 * share + parts.sum() / working, 1e-12)
     se = np.sqrt(max(share**2 @ (squares / shrinkage), share**2 @ variances))
     within = unit * typical_variance(share)
     cautious = cautious_tau2(tau2, 1 / working)
@@ -100,7 +100,7 @@ def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pool
 def typical_variance(precisions: Floats) -> float:
     """Return the within-cluster variance that defines I² (Higgins and Thompson 2002)."""
     total = precisions.sum()
-    return float((precisions.size - 1) * total / (precisions @ (total - precisions)))
+    return float(divide((precisions.size - 1) * total, precisions @ (total - precisions)))
 
 
 def cautious_tau2(tau2: float, weights: Floats) -> float:

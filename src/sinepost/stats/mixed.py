@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -11,7 +12,17 @@ from scipy.optimize import minimize
 from sinepost.stats.likelihood import Expansion, Likelihood, maximise, with_normal_prior
 from sinepost.stats.sample import Floats
 
-_NODES_PER_AXIS = {1: 15, 2: 5}
+_NODES_PER_AXIS = {1: (15, 61, 201), 2: (5, 13, 31)}
+"""By the number of coefficients. The finer rules are for clusters that are wildly unalike."""
+
+
+class NoMaximumError(ArithmeticError):
+    """The likelihood has no peak that could be found."""
+
+
+class _Rule(NamedTuple):
+    nodes: Floats
+    log_weights: Floats
 
 
 @dataclass(frozen=True)
@@ -49,28 +60,37 @@ class MixedFit:
 def fit_mixed(likelihood: Likelihood, clusters: int, start: Floats) -> MixedFit:
     """Fit one or two correlated random coefficients, starting their means at `start`."""
     dimensions = start.size
-    modes = np.zeros((clusters, dimensions))
+    parameters = np.concatenate([start, 0.3 * np.eye(dimensions)[np.tril_indices(dimensions)]])
+    for nodes in _NODES_PER_AXIS[dimensions]:
+        fit = _climb(likelihood, clusters, parameters, _quadrature_rule(nodes, dimensions))
+        if fit.converged:
+            return fit
+        parameters = fit.parameters
+    raise NoMaximumError
+
+
+def _climb(likelihood: Likelihood, clusters: int, start: Floats, rule: _Rule) -> MixedFit:
+    modes = np.zeros((clusters, rule.nodes.shape[1]))
 
     @lru_cache(maxsize=4)
     def fit_at(*parameters: float) -> MixedFit:
         nonlocal modes
-        fit, modes = _integrate(likelihood, np.array(parameters), modes)
+        fit, modes = _integrate(likelihood, np.array(parameters), modes, rule)
         return fit
 
-    factor = 0.3 * np.eye(dimensions)[np.tril_indices(dimensions)]
     best = minimize(
         lambda at: -fit_at(*at).marginal.value.sum(),
-        np.concatenate([start, factor]),
+        start,
         jac=lambda at: -fit_at(*at).marginal.score.sum(axis=0),
         hess=lambda at: fit_at(*at).marginal.information.sum(axis=0),
         method="trust-exact",
-        options={"gtol": 1e-3, "maxiter": 60, "initial_trust_radius": 0.25},
+        options={"gtol": 1e-3, "maxiter": 30, "initial_trust_radius": 0.25},
     )
     return fit_at(*best.x)
 
 
 def _integrate(
-    likelihood: Likelihood, parameters: Floats, start: Floats
+    likelihood: Likelihood, parameters: Floats, start: Floats, rule: _Rule
 ) -> tuple[MixedFit, Floats]:
     """Integrate out the standardised effects, and return their modes for the next call.
 
@@ -81,7 +101,7 @@ def _integrate(
     mean, factor = parameters[:dimensions], _cholesky_factor(parameters, dimensions)
     modes, peak = maximise(with_normal_prior(likelihood, mean, factor), start)
     root = np.linalg.inv(np.linalg.cholesky(peak.information))
-    nodes, log_weights = _quadrature_rule(dimensions)
+    nodes, log_weights = rule
     effects = modes + (nodes @ root).swapaxes(0, 1)  # node, cluster, coefficient
     value, score, information = (
         np.array(part)
@@ -115,11 +135,10 @@ def _cholesky_factor(parameters: Floats, dimensions: int) -> Floats:
     return factor
 
 
-@lru_cache
-def _quadrature_rule(dimensions: int) -> tuple[Floats, Floats]:
-    points, weights = hermegauss(_NODES_PER_AXIS[dimensions])
+def _quadrature_rule(nodes: int, dimensions: int) -> _Rule:
+    points, weights = hermegauss(nodes)
     log_weights = np.log(weights / weights.sum()) + points**2 / 2
-    return (
+    return _Rule(
         np.array(list(product(points, repeat=dimensions))),
         np.array(list(product(log_weights, repeat=dimensions))).sum(axis=1),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from sinepost.stats.likelihood import Likelihood, Logistic, maximise, poisson, with_normal_prior
+from sinepost.stats.likelihood import Logistic, maximise, poisson, with_normal_prior
 from sinepost.stats.measures import last_information, linearise_r_squared, log_likelihoods
 from sinepost.stats.meta import (
     Pooled,
@@ -21,35 +21,37 @@ _BAND_WIDTH = 0.5
 """In log odds. Condensing rows into such bands moves a pooled estimate by under 0.001."""
 
 
-class NoMaximumError(ArithmeticError):
-    """A random-effects model's likelihood has no peak that could be found."""
-
-
 def pool_log_oe(sample: Sample) -> Pooled:
     """Return the log of the mean O:E, by a Poisson-normal model (Stijnen and others 2010).
 
-    Counts of a common outcome vary less than Poisson counts, which would hide heterogeneity.
-    So each cluster's counts are divided by their dispersion, as in quasi-likelihood.
+    The mean is the model's best linear estimate: an average of the clusters' ratios, each
+    weighted by its precision under the model. The textbook exp(μ + τ²/2) trusts the normal
+    tail, and one large cluster with no events can put it above every ratio seen.
     """
-    clusters = sample.clusters
-    expected = clusters.total(expit(sample.logit))
-    intercept, slope = _common_line(Logistic.of(sample).condense(_BAND_WIDTH))
-    # Recalibrated on all clusters together, so that a cluster's own luck cannot set its weight.
-    risk = np.clip(expit(intercept + slope * sample.logit), 1e-3, 1 - 1e-3)
-    dispersion = clusters.total(risk * (1 - risk)) / clusters.total(risk)
-    start = np.log([sample.events.sum() / expected.sum()])
-    fit = _fit(poisson(sample.events / dispersion, expected / dispersion), clusters, start)
-    median, deviation = fit.parameters
-    pooled = _summarise(fit, gradient=np.array([1, deviation]))
-    return replace(pooled, estimate=median + deviation**2 / 2)
+    clusters, observed = sample.clusters, sample.events
+    expected = np.maximum(clusters.total(expit(sample.logit)), 1e-12)
+    overall = observed.sum() / expected.sum()
+    dispersion = _dispersion(sample)
+    likelihood = poisson(observed / dispersion, expected / dispersion)
+    spread = _summarise(fit_mixed(likelihood, observed.size, np.log([overall])))
+    chance = overall * dispersion / expected
+    # Any weights are unbiased, and beyond this cap they would heed the tiniest clusters too much.
+    between = overall**2 * np.expm1(min(spread.tau2, 1))
+    mean = pool_weighted(observed / expected, 1 / (chance + between), chance)
+    return replace(
+        spread,
+        estimate=np.log(mean.estimate),
+        se=mean.se / mean.estimate,
+        degrees_of_freedom=mean.degrees_of_freedom,
+    )
 
 
 def pool_intercept(sample: Sample) -> Pooled:
     """Return the mean of random intercepts, the logit of the risk being an offset."""
     rows = Logistic.of(sample).condense(_BAND_WIDTH)
     start, _ = maximise(_merged(rows).intercept_only, np.zeros((1, 1)))
-    fit = _fit(rows.intercept_only, rows.clusters, start[0])
-    return _summarise(fit, gradient=np.array([1.0, 0.0]))
+    fit = fit_mixed(rows.intercept_only, sample.events.size, start[0])
+    return _summarise(fit)
 
 
 def pool_slope(sample: Sample, chosen: Mask) -> Pooled:
@@ -57,8 +59,8 @@ def pool_slope(sample: Sample, chosen: Mask) -> Pooled:
     rows = Logistic.of(sample).select(chosen)
     scale = rows.predictor.std()
     rows = rows.rescale(rows.predictor.mean(), scale).condense(_BAND_WIDTH)
-    fit = _fit(rows.intercept_and_slope, rows.clusters, _common_line(rows))
-    pooled = _summarise(fit, gradient=np.array([0.0, 1, 0, 0, 0]))
+    fit = fit_mixed(rows.intercept_and_slope, int(chosen.sum()), _common_line(rows))
+    pooled = _summarise(fit)
     return pooled.rescale(pooled.estimate / scale, 1 / scale)
 
 
@@ -70,7 +72,7 @@ def pool_r_squared(sample: Sample) -> tuple[Pooled, Pooled]:
     """
     clusters, n = sample.clusters, sample.clusters.sizes.astype(np.float64)
     rows = replace(Logistic.of(sample), predictor=np.zeros_like(sample.risk)).condense(1)
-    fit = _fit(rows.intercept_only, clusters, logit([sample.outcome.mean()]))
+    fit = fit_mixed(rows.intercept_only, n.size, logit([sample.outcome.mean()]))
     model = log_likelihoods(sample.outcome, sample.logit)
     null = log_likelihoods(sample.outcome, clusters.spread(fit.modes[:, 0]))
     model_mean, null_mean = model.mean(), fit.marginal.value.sum() / n.sum()
@@ -98,27 +100,32 @@ def _common_line(rows: Logistic) -> Floats:
     return vague @ effects[0]
 
 
-def _fit(likelihood: Likelihood, clusters: Runs, start: Floats) -> MixedFit:
-    fit = fit_mixed(likelihood, clusters.sizes.size, start)
-    if not fit.converged:
-        raise NoMaximumError
-    return fit
+def _dispersion(sample: Sample) -> Floats:
+    """Return each cluster's variance of events over their mean, as in quasi-likelihood.
+
+    Counts of a common outcome vary less than Poisson counts, which would hide heterogeneity.
+    """
+    # Recalibrated on all clusters together, so that a cluster's own luck cannot set its weight.
+    intercept, slope = _common_line(Logistic.of(sample).condense(_BAND_WIDTH))
+    risk = np.maximum(expit(intercept + slope * sample.logit), 1e-12)
+    return np.maximum(1 - sample.clusters.total(risk**2) / sample.clusters.total(risk), 0.25)
 
 
-def _summarise(fit: MixedFit, gradient: Floats) -> Pooled:
-    """Describe the last coefficient; `gradient` is the estimate's, in the fit's parameters.
+def _summarise(fit: MixedFit) -> Pooled:
+    """Describe a model's last coefficient.
 
     The variance is the larger of the model's and a leverage-corrected sandwich, which for
     equal clusters is the floored Hartung-Knapp variance of the two-stage method.
     """
-    direction = fit.parameter_covariance @ gradient
+    place = fit.mean.size - 1
+    direction = fit.parameter_covariance[place]
     identity = np.eye(fit.mean.size)
     information = np.linalg.solve(identity + fit.conditional @ fit.covariance, fit.conditional)
     last = np.linalg.pinv(information.sum(axis=0))[-1]
     leverage = last @ information @ last / last[-1]
     influence = fit.marginal.score @ direction
     sandwich = (influence**2 / np.maximum(1 - leverage, 1e-6)).sum()
-    variance = max(gradient @ direction, sandwich, last[-1])
+    variance = max(direction[place], sandwich, last[-1])
     k, mean, tau2 = leverage.size, float(fit.mean[-1]), float(fit.covariance[-1, -1])
     # Maximum likelihood leaves out of τ² the variance of the mean, which REML would restore.
     is_zero = tau2 < 1e-3 * last[-1]

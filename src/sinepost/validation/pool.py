@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 
 from sinepost.stats import measures, one_stage
 from sinepost.stats.meta import Pooled, pool_reml, pool_weighted
+from sinepost.stats.mixed import NoMaximumError
 from sinepost.stats.sample import Floats, Mask, Sample
 from sinepost.validation.evaluate import sort_predictions
 
@@ -95,7 +96,12 @@ class _Pooling:
             left_out = {"no event and non-event to compare": ~self.sample.has_both_classes}
         elif measure == "slope":
             # Small clusters are separated by chance, and dropping those would bias the slope.
+            expected = self.sample.clusters.total(self.sample.risk)
+            rarer = np.minimum(expected, self.sample.clusters.sizes - expected)
             left_out = {
+                "no events, or only events, where many of each were expected": (
+                    (rarer >= LARGE_CLUSTER) & ~self.sample.has_both_classes
+                ),
                 "one risk for every patient": self.is_large & measures.is_constant(self.sample),
                 "perfect separation, so an infinite slope": self.is_large & (self.separation != 0),
             }
@@ -123,7 +129,7 @@ class _Pooling:
             return _weighted_proportion(value, weights, se)
         try:
             method, pooled = self._model(measure, counted)
-        except one_stage.NoMaximumError:
+        except NoMaximumError:
             raise _NotEstimableError("the random-effects model did not converge") from None
         return _on_natural_scale(pooled, scale, f"one-stage {method}")
 
