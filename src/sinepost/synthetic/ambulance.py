@@ -15,6 +15,7 @@ from sinepost.synthetic.sparse_fields import draw_sparse_fields
 
 KEY = "unique_epr_id"
 
+_LEFT_SCENE = 0.75
 _ED_NAMES = {"ED": 85, "ED Resus": 8, "ED - Self Handover": 4, "ED Self-handover/minors": 3}
 _OTHER_DEPARTMENTS = {"Maternity": 2, "Cardiac Unit": 3, "Stroke Unit": 3, "Ward": 2}
 
@@ -56,7 +57,7 @@ def _incidents(draws: Draws, journeys: pd.DataFrame) -> pd.DataFrame:
             "incident_number": journeys["incident_number"],
             "patient_id": journeys["person"].where(journeys["identified"]),
             "incdate": journeys["incident"].where(journeys["incident_timed"]),
-            "incdcaleftscene": _on_the_way(journeys, 0.75),
+            "incdcaleftscene": _on_the_way(journeys, _LEFT_SCENE),
             "pcrage": np.floor(age * np.take([52, 12, 1], unit)),
             "pcragetype": labelled(unit, ["W", "M", "Y"]),
             "poctransported": labelled(conveyed, FLAG),
@@ -72,6 +73,12 @@ def _incidents(draws: Draws, journeys: pd.DataFrame) -> pd.DataFrame:
 def _on_the_way(journeys: pd.DataFrame, share: float) -> pd.Series:
     """Return the instant at this share of the time from the call to the hospital's door."""
     return journeys["incident"] + minutes((journeys["minutes_to_arrival"] * share).astype("int64"))
+
+
+def _plainly_travelling(journeys: pd.DataFrame) -> pd.Series:
+    """If the crew left in the hour that comes twice, no reader could tell what came after it."""
+    left = _on_the_way(journeys, _LEFT_SCENE)
+    return journeys["conveyed"] & ~left.between("2019-10-27 00:00", "2019-10-27 01:59")
 
 
 def _is_observation(name: str) -> bool:
@@ -102,7 +109,7 @@ def _observations(draws: Draws, journeys: pd.DataFrame, observed: pd.DataFrame) 
     sets = [
         ("Primary", first, 0.3),
         ("Subsequent", second.dropna(subset=list(repeated.values()), how="all"), 0.6),
-        ("Subsequent", third[journeys["conveyed"] & draws.chance(0.3)], 0.9),
+        ("Subsequent", third[_plainly_travelling(journeys) & draws.chance(0.3)], 0.9),
     ]
     return pd.concat(
         rows.assign(
@@ -120,7 +127,7 @@ def _drugs(draws: Draws, journeys: pd.DataFrame, records: pd.DataFrame) -> pd.Da
         for who, share in (
             (given, 0.4),
             (given & draws.chance(0.1), 0.7),
-            (journeys["conveyed"] & draws.chance(0.01), 0.9),
+            (_plainly_travelling(journeys) & draws.chance(0.01), 0.9),
         ):
             time = _on_the_way(journeys[who], share)
             doses.append(records.loc[who, [KEY]].assign(idadrugname=drug, idastarttime=time))

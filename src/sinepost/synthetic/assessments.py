@@ -40,13 +40,13 @@ def draw_assessments(draws: Draws, journeys: pd.DataFrame) -> pd.DataFrame:
     presentation = _presentations(draws, age)
     illness = journeys["illness"].to_numpy() + presentation["illness"].to_numpy()
     observations = draw_observations(draws, age, illness, presentation["pain"].to_numpy())
-    first_call = (journeys["patient"] - journeys["record"].iloc[0]).to_numpy()
+    patient = (journeys["patient"] - journeys["record"].iloc[0]).to_numpy()
     return pd.DataFrame(
         {
             AGE: np.floor(age),
             **observations,
             **_complaint(draws, presentation.index, age, illness),
-            **_background(draws, age, first_call),
+            **_background(draws, age, patient),
             **_care_given(draws, presentation.index, observations, illness),
             PREVIOUS_CONTACT: labelled(journeys["previous_contact"], FLAG),
             **_bystanders(draws, observations, illness),
