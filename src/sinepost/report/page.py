@@ -52,7 +52,7 @@ def render_report(tables: ReportTables) -> str:
                 tables.variables.sort_values("gain_share", ascending=False, kind="stable")
             ),
             missingness=_rows(tables.missingness),
-            choices=_rows(tables.choices),
+            choices=_rows(_in_order(tables.choices, performance)),
         )
     )
 
@@ -79,6 +79,12 @@ def _environment() -> Environment:
         "most_named": MOST_NAMED,
     }
     return environment
+
+
+def _in_order(choices: pd.DataFrame, performance: pd.DataFrame) -> pd.DataFrame:
+    """Put the final model first, then the hospitals as their results list them."""
+    places = pd.Index(performance["cluster"]).get_indexer(choices["held_out"])
+    return choices.iloc[places.argsort(kind="stable")]
 
 
 def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:

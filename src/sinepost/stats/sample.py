@@ -107,10 +107,12 @@ class Sample:
         A risk of exactly 0 or 1 is read as rounded: it moves halfway to the nearest other
         risk, and by 0.005 at most.
         """
-        risk, complement = self.risk, 1 - self.risk
-        if self.is_certain.any():
-            risk, complement = _nudge_zeros(risk), _nudge_zeros(complement)
-        return np.log(risk) - np.log(complement)
+        complement = 1 - self.risk
+        with np.errstate(divide="ignore"):
+            exact = np.log(self.risk) - np.log(complement)
+        if not self.is_certain.any():
+            return exact
+        return np.nan_to_num(exact, neginf=_nudged(self.risk), posinf=-_nudged(complement))
 
     @cached_property
     def ties(self) -> Runs:
@@ -123,6 +125,7 @@ def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     return np.asarray(numerator) / np.where(np.asarray(denominator) == 0, np.nan, denominator)
 
 
-def _nudge_zeros(values: Floats) -> Floats:
-    nudge = values.min(where=values > 0, initial=2 * _LARGEST_NUDGE) / 2
-    return np.where(values > 0, values, max(nudge, np.finfo(np.float64).smallest_subnormal))
+def _nudged(risks: Floats) -> float:
+    """Return the log odds that stand in for a risk of 0."""
+    nearest = risks.min(where=risks > 0, initial=2 * _LARGEST_NUDGE)
+    return float(np.log(nearest) - np.log(2 - nearest))
