@@ -15,14 +15,16 @@ def hospitals_with_curves(performance: pd.DataFrame) -> list[str]:
     """Return the largest of the hospitals whose own curves are more than noise."""
     events = performance["events"]
     rarer = events.clip(upper=performance["n"] - events)
-    chosen = rarer[rarer >= LARGE_CLUSTER].nlargest(_MOST_CURVES)
-    return performance.loc[chosen.index, "cluster"].tolist()
+    large = rarer[rarer >= LARGE_CLUSTER]
+    # Among small hospitals, the few with enough events are those with unusually many.
+    if 2 * len(large) < len(performance):
+        return []
+    return performance.loc[large.nlargest(_MOST_CURVES).index, "cluster"].tolist()
 
 
 def roc_plot(roc: pd.DataFrame, hospitals: list[str]) -> Axes:
     axes = _plot(roc, ["false_positive_rate", "true_positive_rate"], hospitals, "Chance", top=1)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
-    axes.legend(loc="lower right")
     return axes
 
 
@@ -35,7 +37,6 @@ def calibration_plot(calibration: pd.DataFrame, hospitals: list[str]) -> Axes:
     axes.vlines(overall["risk"], overall["lower"], overall["upper"], ACCENT, lw=1, zorder=3)
     axes.plot(overall["risk"], overall["observed"], "o", color=ACCENT, ms=4, clip_on=False)
     axes.set(xlabel="Predicted risk", ylabel="Observed rate")
-    axes.legend(loc="upper left")
     return axes
 
 
@@ -56,6 +57,7 @@ def _plot(
         )
     axes.plot([0, top], [0, top], color=INK, lw=0.8, ls="--", label=diagonal)
     axes.set(xlim=(0, top), ylim=(0, top))
+    axes.legend(loc="lower right")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.06 else None))

@@ -85,7 +85,7 @@ def _dress(axes: Axes, style: Measure, limits: tuple[float, float]) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_locator(
-        MaxNLocator(5, steps=[1, 2, 5, 10]) if narrow else LogLocator(base=2, numticks=5)
+        MaxNLocator(6, steps=[1, 2, 5, 10]) if narrow else LogLocator(base=2, numticks=5)
     )
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:.4g}".replace("-", "−")))
     axes.set(xlim=limits, xlabel=style.label)

@@ -24,7 +24,7 @@ MEASURES = {
     "slope": Measure("Calibration slope", "1 is ideal; under 1 is too extreme", 2, (-1, 4), 1),
     "cox_snell": Measure("Cox-Snell R²", "higher is better", 3, (-0.6, 0.8)),
     "brier": Measure("Brier score", "mean squared error; lower is better", 3, (0, 0.5)),
-    "nagelkerke": Measure("Nagelkerke R²", "Cox-Snell R², scaled to reach 1", 3, (-1, 1)),
+    "nagelkerke": Measure("Nagelkerke R²", "Cox-Snell over its maximum", 3, (-1, 1)),
 }
 
 _BEYOND_MEANING = 1e4

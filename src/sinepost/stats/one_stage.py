@@ -18,7 +18,7 @@ from sinepost.stats.mixed import MixedFit, fit_mixed
 from sinepost.stats.sample import Floats, Mask, Runs, Sample
 
 _BAND_WIDTH = 0.5
-"""In log odds. Condensing rows into such bands moves a pooled estimate by under 0.001."""
+"""In the predictor's units. Condensing rows into such bands moves an estimate by under 0.001."""
 
 
 def pool_log_oe(sample: Sample) -> Pooled:
@@ -120,16 +120,18 @@ def _summarise(fit: MixedFit) -> Pooled:
     place = fit.mean.size - 1
     direction = fit.parameter_covariance[place]
     identity = np.eye(fit.mean.size)
+    # What each cluster says about the means, allowing for its own departure from them.
     information = np.linalg.solve(identity + fit.conditional @ fit.covariance, fit.conditional)
     last = np.linalg.pinv(information.sum(axis=0))[-1]
-    leverage = last @ information @ last / last[-1]
+    plain_variance = last[-1]
+    leverage = last @ information @ last / plain_variance
     influence = fit.marginal.score @ direction
     sandwich = (influence**2 / np.maximum(1 - leverage, 1e-6)).sum()
-    variance = max(direction[place], sandwich, last[-1])
+    variance = max(direction[place], sandwich, plain_variance)
     k, mean, tau2 = leverage.size, float(fit.mean[-1]), float(fit.covariance[-1, -1])
     # Maximum likelihood leaves out of τ² the variance of the mean, which REML would restore.
-    is_zero = tau2 < 1e-3 * last[-1]
-    tau2 = 0.0 if is_zero else tau2 + last[-1] * k / (k - 1)
+    is_zero = tau2 < 1e-3 * plain_variance
+    tau2 = 0.0 if is_zero else tau2 + plain_variance * k / (k - 1)
     precisions = last_information(fit.conditional)
     return Pooled(
         clusters=k,

@@ -93,7 +93,7 @@ class _Pooling:
         """Return the clusters that inform a measure, and a note for each kind that cannot."""
         left_out = {}
         if measure == "c":
-            left_out = {"no event and non-event to compare": ~self.sample.has_both_classes}
+            left_out = {"no events or only events": ~self.sample.has_both_classes}
         elif measure == "slope":
             # Small clusters are separated by chance, and dropping those would bias the slope.
             expected = self.sample.clusters.total(self.sample.risk)
