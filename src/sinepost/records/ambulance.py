@@ -23,6 +23,7 @@ from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
 CATEGORY_ROLES = ("sex", "destination", "department")
+DEPARTURE_ROLES = ("left_scene", "reached_hospital")
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,11 @@ def read_ambulance(
     renumbered = np.append(np.where(flow.kept, np.cumsum(flow.kept) - 1, -1), -1)
     records = records[flow.kept].reset_index(drop=True)
     adjustments.note(main.roles["time"], TWO_READINGS, two_readings(records))
-    left_scene = records.pop("left_scene") if "left_scene" in records else None
-    findings = Findings(
-        parts,
-        [renumbered[owner] for owner in owners],
-        records,
-        seconds(left_scene) if left_scene is not None else None,
-        extract,
-        adjustments,
-    )
+    # Where the time of leaving is missing, the crew had at least left by the time they arrived.
+    departures = [seconds(records.pop(role)) for role in DEPARTURE_ROLES if role in records]
+    left_scene = np.fmin.reduce([np.full(len(records), np.nan), *departures])
+    owners = [renumbered[owner] for owner in owners]
+    findings = Findings(parts, owners, records, left_scene, extract, adjustments)
     return Ambulance(
         records,
         findings.predictors(candidates),
@@ -127,8 +124,9 @@ def _role_columns(part: Part, adjustments: Adjustments) -> dict[str, pd.Series]:
             adjustments.note(roles[role], PLACEHOLDER_BLANKED, blanked)
     if "time" in roles:
         columns |= instants(cells, roles["time"], roles.get("time_of_day"))
-    if "left_scene" in roles:
-        columns["left_scene"] = instants(cells, roles["left_scene"])["latest"]
+    for role in DEPARTURE_ROLES:
+        if role in roles:
+            columns[role] = instants(cells, roles[role])["latest"]
     if "age" in roles:
         units = cells[roles["age_unit"]] if "age_unit" in roles else None
         years = ages_in_years(cells[roles["age"]], units, part.table.locate)

@@ -10,7 +10,7 @@ from sinepost.readers.table import Kind, Table, open_table
 from sinepost.records import yas
 from sinepost.records.candidates import Candidate, choose_candidates, fitting
 from sinepost.records.problems import Problems
-from sinepost.records.roles import find_roles, header_hints, no_column
+from sinepost.records.roles import find_roles, header_hints, no_column, with_given
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
@@ -27,6 +27,7 @@ KINDS: dict[str, Kind] = {
     "destination": "category",
     "department": "category",
     "left_scene": "instant",
+    "reached_hospital": "instant",
     "observation_type": "category",
     "observation_time": "instant",
 }
@@ -49,8 +50,7 @@ def read_parts(
     extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str]
 ) -> tuple[list[Part], list[Candidate]]:
     """Return the tables, with the main one first, and the predictors to make from them."""
-    names = {role: list(yas.ROLES.get(role, [])) for role in KINDS}
-    names |= {role: [name] for role, name in extract.columns.items()}
+    names = with_given({role: yas.ROLES.get(role, []) for role in KINDS}, extract.columns)
     sources = [extract, *extract.children]
     ids = [
         names["record"],

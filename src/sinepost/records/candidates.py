@@ -23,7 +23,8 @@ FROM_EMERGENCY = "comes from the emergency department's record"
 BARRED_ROLES = {
     **dict.fromkeys(["record", "person", "incident", "time", "time_of_day"], ID_OR_TIME),
     **dict.fromkeys(["observation_type", "observation_time"], ID_OR_TIME),
-    **dict.fromkeys(["conveyed", "destination", "department", "left_scene"], AFTER_DECISION),
+    **dict.fromkeys(["conveyed", "destination", "department"], AFTER_DECISION),
+    **dict.fromkeys(["left_scene", "reached_hospital"], AFTER_DECISION),
 }
 
 

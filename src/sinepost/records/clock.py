@@ -25,7 +25,8 @@ def instants(
     """
     time, offset = frame[column], frame[offset_column(column)]
     if time_of_day:
-        time, offset = time.dt.normalize() + frame[time_of_day], offset.where(offset.isna())
+        time = time.dt.normalize() + frame[time_of_day]
+        offset = pd.Series(index=frame.index, dtype=offset.dtype)  # the date's is not the time's
     time = time.astype("datetime64[us]")
 
     def reading(summer: bool) -> pd.Series:
@@ -47,6 +48,11 @@ def seconds(times: pd.Series) -> NDArray[np.float64]:
     """Return whole seconds since 1970, which floats hold and add exactly, or NaN."""
     whole = times.to_numpy().astype("datetime64[s]")
     return np.where(np.isnat(whole), np.nan, whole.view("int64"))
+
+
+def on_one_line(ids: NDArray[np.intp], when: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Set each id's times thousands of years from the next's, so one search serves them all."""
+    return (ids.astype(np.int64) << 37) + when.astype(np.int64)
 
 
 def lacks_time_of_day(times: pd.Series) -> bool:

@@ -93,7 +93,9 @@ def group_of(code: str, lists: CodeLists, coding: str, field: str) -> str:
     codes = lists[coding, field]
     if coding == "ecds" and field not in SHORT_FIELDS:
         return codes.get(code, UNLISTED if is_snomed_id(code) else MALFORMED)
-    spellings = [code, code.zfill(2), code.removeprefix("0") if field != "treatments" else code]
-    if coding == "hes" and field in ("investigations", "treatments") and len(code) <= 6:
+    spellings = [code, code.zfill(2)]
+    if field in ("category", "arrival_mode"):
+        spellings.append(code.removeprefix("0"))
+    elif coding == "hes" and field in ("investigations", "treatments") and len(code) <= 6:
         spellings += [code[:3], code[:2]]
     return next((codes[spelling] for spelling in spellings if spelling in codes), MALFORMED)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sinepost.records.clock import seconds
+from sinepost.records.clock import on_one_line, seconds
 
 DAY_SECONDS = 24 * 3600
 
@@ -18,10 +18,9 @@ def previous_contact(person: pd.Series, utc: pd.Series) -> NDArray[np.float64]:
     known = np.flatnonzero((who >= 0) & ~np.isnan(when))
     contact = np.full(len(who), np.nan)
     if len(known):
-        since_start = when[known] - np.nanmin(when)
-        # People are set far apart on one line of time, so that one search serves them all.
-        place = who[known] * (since_start.max() + DAY_SECONDS) + since_start
-        line = np.concatenate([[-np.inf], np.sort(place)])
-        seen = place - line[np.searchsorted(line, place) - 1] < DAY_SECONDS
-        contact[known] = np.where(seen | (since_start >= DAY_SECONDS), seen, np.nan)
+        place = on_one_line(who[known], when[known])
+        line = np.sort(place)
+        seen = np.searchsorted(line, place) > np.searchsorted(line, place - DAY_SECONDS, "right")
+        first_day = when[known] - np.nanmin(when) < DAY_SECONDS
+        contact[known] = np.where(first_day & ~seen, np.nan, seen)
     return contact

@@ -49,7 +49,7 @@ def select_cohort(
 
     rows = linked.assign(
         key=records["key"].array.take(linked["record"].to_numpy()),
-        patient=known["person"],
+        patient=theirs["person"].fillna(ours["person"]),
         time=known["time"],
     )[flow.kept]
     steps = pd.concat([flow_so_far, flow.table(), emergency.table()])

@@ -47,7 +47,7 @@ LAYOUTS: dict[str, Names] = {
         "person": ["Der_Pseudo_NHS_Number"],
         "site": ["Site_Code_of_Treatment", "Der_Provider_Site_Code"],
         "trust": ["Der_Provider_Code"],
-        "arrival": ["Arrival_Date", "Der_EC_Arrival_Date_Time"],
+        "arrival": ["Der_EC_Arrival_Date_Time", "Arrival_Date"],
         "arrival_time": ["Arrival_Time"],
         "age": ["Age_At_Arrival"],
         "duplicate": ["Der_Dupe_Flag"],

@@ -12,7 +12,7 @@ from sinepost.records.codes import first_damaged, join_columns, join_rows
 from sinepost.records.emergency_layouts import recognise, usual_names
 from sinepost.records.identifiers import positions
 from sinepost.records.problems import Problems
-from sinepost.records.roles import find_roles, header_hints, no_column
+from sinepost.records.roles import find_roles, header_hints, no_column, with_given
 from sinepost.study.extracts import CodeTable, EmergencyExtract
 
 CODE_LISTS = ("investigations", "treatments")
@@ -58,8 +58,7 @@ def read_roles(
     Investigations and treatments become comma-separated lists, whatever their shape. The arrival
     becomes the three columns of `clock.instants`.
     """
-    given: dict[str, list[str]] = {role: [name] for role, name in extract.columns.items()}
-    names = usual_names(recognise(table)) | given
+    names = with_given(usual_names(recognise(table)), extract.columns)
     children: dict[str, CodeTable] = {
         field: child for field in CODE_LISTS if (child := getattr(extract, field))
     }
@@ -69,7 +68,7 @@ def read_roles(
 
     problems = Problems()
     for role in roles:
-        if role not in columns and (role in needed or role in given):
+        if role not in columns and (role in needed or role in extract.columns):
             problems.add(no_column(table.name, "emergency", role, names[role]))
     rows = pd.DataFrame()
     with problems.gathering():

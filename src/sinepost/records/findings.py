@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.readers.labels import folded
 from sinepost.records import yas
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ambulance_tables import Part
@@ -30,11 +29,13 @@ class Findings:
     owners: Sequence[NDArray[np.intp]]
     """For each part, the record that each row belongs to, or -1."""
     records: pd.DataFrame
-    left_scene: NDArray[np.float64] | None
+    left_scene: NDArray[np.float64]
+    """For each record, in seconds."""
     extract: AmbulanceExtract
     adjustments: Adjustments
     _times: dict[tuple[int, str], NDArray[np.float64]] = field(default_factory=dict)
     _late: dict[tuple[int, str], Mask] = field(default_factory=dict)
+    _counted: set[tuple[int, str]] = field(default_factory=set)
     _sets: dict[int, dict[str, Mask]] = field(default_factory=dict)
 
     def predictors(self, candidates: Sequence[Candidate]) -> pd.DataFrame:
@@ -58,7 +59,7 @@ class Findings:
             return {f"{name}={item}": has for item, has in values.as_indicators(count).items()}
 
         if candidate.kind == "number":
-            column, several = _as_numbers(values).as_highest(count)
+            column, several = values.as_number(count)
             self.adjustments.note(name, "rows differ, so the highest was taken", len(several))
         else:
             column, several = _as_labels(values).as_category(count)
@@ -88,21 +89,21 @@ class Findings:
             dropped[f"above {ceiling}, so blanked"] = above
         for reason, rows in dropped.items():
             if rows is not None and rows.any():
-                if candidate.recipe != "next_set":
+                if (n, name) not in self._counted:
                     affected = Values.of(cells[rows], owner[rows]).record
                     self.adjustments.note(name, reason, len(np.unique(affected)))
                 owner = np.where(rows, -1, owner)
+        self._counted.add((n, name))
         if candidate.recipe in ("first_set", "next_set"):
             owner = np.where(self._observation_sets(n)[candidate.recipe], owner, -1)
         return Values.of(cells, owner)
 
     def _plausible(self, values: Values, candidate: Candidate) -> Values:
-        ranges = yas.RANGES | {folded(name): limits for name, limits in self.extract.ranges.items()}
         names = [candidate.name, candidate.name.removesuffix(NEXT)]
-        limits = [ranges[pattern] for pattern in ranges if fitting([pattern], names)]
-        if not limits:
+        given = [limits for name, limits in self.extract.ranges.items() if fitting([name], names)]
+        if not given and names[1] not in yas.RANGES:
             return values
-        low, high = limits[-1]
+        low, high = given[-1] if given else yas.RANGES[names[1]]
         numbers = pd.to_numeric(values.levels, errors="coerce").to_numpy(dtype=float)
         outside = ((numbers < low) | (numbers > high))[values.code]
         affected = len(np.unique(values.record[outside]))
@@ -119,11 +120,7 @@ class Findings:
 
     def _after_leaving(self, n: int, timer: str) -> Mask:
         if (n, timer) not in self._late:
-            left = (
-                np.nan
-                if self.left_scene is None
-                else np.append(self.left_scene, np.nan)[self.owners[n]]
-            )
+            left = np.append(self.left_scene, np.nan)[self.owners[n]]
             self._late[n, timer] = self._seconds(n, timer) > left
         return self._late[n, timer]
 
@@ -172,10 +169,6 @@ def observation_sets(
 def _numbers(cells: pd.Series) -> NDArray[np.float64]:
     levels = pd.to_numeric(cells.array.categories, errors="coerce").to_numpy(dtype=float)
     return np.append(levels, np.nan)[cells.array.codes]
-
-
-def _as_numbers(values: Values) -> Values:
-    return Values(values.record, values.code, values.levels.astype("float32"))
 
 
 def _as_labels(values: Values) -> Values:

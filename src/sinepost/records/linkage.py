@@ -55,6 +55,8 @@ def link(
         pairs = (by_person if settings.by == "person" else by_incident)(ours, attendances, settings)
         unmatched = f"No attendance within {settings.window_hours:g} hours"
     chosen = pairs[pairs["chosen"]]
+    if chosen.empty:
+        raise InputError(_nothing_linked(len(ours), settings))
     everyone = np.arange(len(records))
     flow.exclude(unmatched, ~np.isin(everyone, conveyed[pairs["record"]]))
     contested = (
@@ -82,6 +84,19 @@ def _require_ids(records: pd.DataFrame, attendances: pd.DataFrame, settings: Lin
         if role not in table or (len(table) and not table[role].count())
     ]:
         raise InputError(*problems)
+
+
+def _nothing_linked(conveyed: int, settings: Linkage) -> str:
+    if not conveyed:
+        return (
+            "No ambulance record was conveyed to an emergency department. Check the `conveyed` "
+            "column, and that linkage.departments lists what crews call that department."
+        )
+    return (
+        f"None of {conveyed:,} conveyed records links by {settings.by}. Check that the files hold "
+        "the same kind of id, with the same letter case and leading zeros, and the same dates. "
+        "To match on other columns, name them under `columns` in each extract."
+    )
 
 
 def _flow_of_table(pairs: pd.DataFrame) -> pd.DataFrame:

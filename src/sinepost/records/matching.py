@@ -9,7 +9,7 @@ import pandas as pd
 
 from sinepost.errors import InputError
 from sinepost.readers.table import open_table
-from sinepost.records.clock import seconds
+from sinepost.records.clock import on_one_line, seconds
 from sinepost.records.identifiers import positions, shared_numbers
 from sinepost.study.linkage import Linkage, LinkTable
 
@@ -43,7 +43,10 @@ def by_incident(
 
     same_person = ours["person"] == theirs["person"].astype("str")
     age_gap = (ours["age_years"] - theirs["age_years"]).abs()
-    left = pairs[same_person | ~(age_gap > settings.max_age_gap_years)]
+    strangers = ours["person"].notna() & theirs["person"].notna() & ~same_person
+    # If the ids seldom agree, each extract has its own pseudonyms, and they tell us nothing.
+    strangers &= same_person.sum() > strangers.sum()
+    left = pairs[same_person | ~(strangers | (age_gap > settings.max_age_gap_years))]
     # One patient's later arrival, after a transfer, is no rival to the first.
     visitor = theirs["person"].loc[left.index]
     left = left[visitor.isna() | ~left.assign(visitor=visitor).duplicated(["record", "visitor"])]
@@ -107,14 +110,12 @@ def _within_window(
     asking = np.flatnonzero((ours >= 0) & ~np.isnan(start))
     offered = np.flatnonzero((theirs >= 0) & ~np.isnan(end))
 
-    # Ids are set far apart on one line of time, so that one search serves them all. It reaches
-    # an hour further each way, for the times that have two readings.
-    apart = 2 * np.abs(np.concatenate([start[asking], end[offered]])).max(initial=0) + 1e6
-    line = theirs[offered] * apart + end[offered]
+    line = on_one_line(theirs[offered], end[offered])
     order = np.argsort(line)
-    place = ours[asking] * apart + start[asking]
-    first = np.searchsorted(line[order], place - HOUR_SECONDS)
-    counts = np.searchsorted(line[order], place + window + HOUR_SECONDS, side="right") - first
+    line, place = line[order], on_one_line(ours[asking], start[asking])
+    # The search reaches an hour further each way, for the times that have two readings.
+    first = np.searchsorted(line, place - HOUR_SECONDS)
+    counts = np.searchsorted(line, place + int(window) + HOUR_SECONDS, "right") - first
     if counts.max(initial=0) > MAX_CANDIDATES:
         raise InputError(
             f"One {settings.by} id has {counts.max():,} arrivals within hours of each other, and "

@@ -10,14 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from sinepost.errors import InputError
-from sinepost.records.clock import months
-from sinepost.records.code_lists import MALFORMED, UNLISTED, CodeLists, group_of, load_code_lists
-from sinepost.records.codes import Codes, split_lists
-from sinepost.records.emergency_table import CODE_FIELDS, CODE_LISTS
-from sinepost.records.roles import no_column
+from sinepost.records.code_lists import MALFORMED, UNLISTED
+from sinepost.records.coded_fields import Field, Mask, read_fields, unknown_codes
+from sinepost.records.emergency_table import CODE_LISTS
+from sinepost.records.submission import find_unsubmitted
 from sinepost.study.outcome import Outcome
 
 YES, NO, UNKNOWN = 1.0, 0.0, np.nan
@@ -26,11 +23,7 @@ ARRIVALS = {
     "emergency_ambulance": ("emergency_ambulance",),
     "not_ambulance": ("not_ambulance", "not_known"),
 }
-# In a spell of months with fewer attendances, blanks throughout could be chance.
-MIN_ATTENDANCES_A_SPELL = 10
-MIN_SNOMED_DIGITS = 7
 
-Mask = NDArray[np.bool_]
 Verdict = tuple[Mask, float, str]
 """The attendances that it applies to, their outcome and the reason."""
 
@@ -55,33 +48,10 @@ class Outcomes:
         return line
 
 
-@dataclass(frozen=True)
-class Field:
-    codes: Codes
-    groups: list[str]
-    """The group of each distinct code."""
-    rows: int
-
-    def has(self, *groups: str) -> Mask:
-        return self.codes.count(self.rows, [group in groups for group in self.groups]) > 0
-
-    @property
-    def blank(self) -> Mask:
-        return self.codes.count(self.rows) == 0
-
-    @property
-    def undecided(self) -> Mask:
-        return self.blank | self.has("not_known", UNLISTED, MALFORMED)
-
-
 def code_outcomes(attendances: pd.DataFrame, settings: Outcome) -> Outcomes:
     """Code every attendance in a table from `emergency_table.read_roles`."""
-    fields = _fields(attendances, settings, load_code_lists(settings))
-    covered = np.ones(len(attendances), dtype=bool)
-    if settings.departments == "type_1":
-        covered = fields["department"].has("type_1")
-    silent, unsubmitted = _unsubmitted(attendances, fields, covered, settings.min_recorded_share)
-
+    fields = read_fields(attendances, settings)
+    silent, unsubmitted = find_unsubmitted(attendances, fields, settings)
     verdicts = list(_verdicts(fields, silent, settings))
     masks, values, reasons = zip(*verdicts, strict=True)
     first = np.argmax(masks, axis=0)
@@ -95,47 +65,7 @@ def code_outcomes(attendances: pd.DataFrame, settings: Outcome) -> Outcomes:
         },
         index=attendances.index,
     )
-    return Outcomes(rows, _unknown_codes(fields), unsubmitted)
-
-
-def _fields(attendances: pd.DataFrame, settings: Outcome, lists: CodeLists) -> dict[str, Field]:
-    codes = {name: split_lists(attendances[name]) for name in CODE_FIELDS if name in attendances}
-    coding = _coding([codes[name] for name in ("status", *CODE_LISTS)])
-    switches = {
-        "department": "departments",
-        "arrival_mode": "arrivals",
-        **({"destination": "destinations", "follow_up": "follow_up"} if coding == "ecds" else {}),
-    }
-    problems = [
-        no_column("The emergency extract", "emergency", name)
-        + f" To do without it, set outcome.{switch} to 'any'."
-        for name, switch in switches.items()
-        if name not in codes and getattr(settings, switch) != "any"
-    ]
-    if "category" not in codes:
-        problems.append(no_column("The emergency extract", "emergency", "category"))
-    if problems:
-        raise InputError(*problems)
-    return {
-        name: Field(
-            found,
-            [group_of(code, lists, coding, name) for code in found.distinct],
-            len(attendances),
-        )
-        for name, found in codes.items()
-        if (coding, name) in lists
-    }
-
-
-def _coding(fields: list[Codes]) -> str:
-    """Tell SNOMED CT from the HES codes, which have six characters at most."""
-    long = np.concatenate(
-        [
-            np.array([len(code) >= MIN_SNOMED_DIGITS for code in codes.distinct], bool)[codes.which]
-            for codes in fields
-        ]
-    )
-    return "ecds" if 2 * long.sum() > len(long) else "hes"
+    return Outcomes(rows, unknown_codes(fields), unsubmitted)
 
 
 def _verdicts(
@@ -203,48 +133,3 @@ def _care(name: str, fields: dict[str, Field], settings: Outcome) -> Iterator[Ve
         yield both, UNKNOWN, "no investigation or treatment recorded"
     elif settings.blanks != "none":
         yield field.blank, NO if settings.blanks == "urgent" else UNKNOWN, f"no {one} recorded"
-
-
-def hospitals_of(attendances: pd.DataFrame) -> pd.Series:
-    """Return the site of each attendance or, failing that, its trust."""
-    known = attendances.reindex(columns=["site", "trust"]).astype("str")
-    return known["site"].fillna(known["trust"])
-
-
-def _unsubmitted(
-    attendances: pd.DataFrame, fields: dict[str, Field], covered: Mask, min_share: float
-) -> tuple[dict[str, Mask], pd.DataFrame]:
-    """Find hospitals, and months of them, that left a field all but empty.
-
-    Each hospital is judged on its own rows alone, in the departments that the definition covers.
-    """
-    time = attendances.get("time", pd.Series(index=attendances.index, dtype="datetime64[us]"))
-    places = pd.DataFrame({"hospital": hospitals_of(attendances), "month": months(time)})
-    grouped = places.groupby(["hospital", "month"], dropna=False)
-    cell, cells = grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False)
-    hospital = pd.factorize(cells["hospital"], use_na_sentinel=False)[0]
-    total = np.bincount(cell[covered], minlength=len(cells))
-    silent, tables = {}, []
-    for name in CODE_LISTS:
-        recorded = np.bincount(cell[covered & ~fields[name].blank], minlength=len(cells))
-        low = recorded < min_share * total
-        spell = np.cumsum(np.diff(2 * hospital + low, prepend=-1) != 0)  # months in a row
-        stopped = low & (np.bincount(spell, total)[spell] >= MIN_ATTENDANCES_A_SPELL)
-        # The other months are judged together, so that a hospital's good ones still count.
-        rest = np.bincount(hospital, (recorded - min_share * total) * ~stopped)[hospital]
-        empty = (stopped | (rest < 0)) & (total > 0)
-        silent[name] = empty[cell]
-        tables.append(cells.assign(field=name, attendances=total, recorded=recorded)[empty])
-    return silent, pd.concat(tables, ignore_index=True)
-
-
-def _unknown_codes(fields: dict[str, Field]) -> pd.DataFrame:
-    rows = []
-    for name, field in fields.items():
-        counts = np.bincount(field.codes.which)
-        rows += [
-            (name, code, group, count)
-            for code, group, count in zip(field.codes.distinct, field.groups, counts, strict=True)
-            if group in (UNLISTED, MALFORMED)
-        ]
-    return pd.DataFrame(sorted(rows), columns=["field", "code", "kind", "count"])

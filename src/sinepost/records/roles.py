@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
+from sinepost.study.extracts import Role
 
 Names = Mapping[str, Sequence[str]]
 """For each role, the names that its column may have, best first. `#` stands for a number."""
@@ -27,6 +28,16 @@ def find_roles(table: Table, names: Names) -> dict[str, list[str]]:
         for role, options in names.items()
     }
     return {role: columns for role, columns in found.items() if columns}
+
+
+def with_given(usual: Names, given: Mapping[Role, str]) -> dict[str, list[str]]:
+    """Put the study's names in place of the usual ones. Its columns lose their usual roles."""
+    taken = set(map(folded, given.values()))
+    names = {
+        role: [name for name in options if folded(name) not in taken]
+        for role, options in usual.items()
+    }
+    return names | {role: [name] for role, name in given.items()}
 
 
 def header_hints(names: Iterable[Sequence[str]]) -> set[str]:

@@ -44,16 +44,26 @@ class Values:
     def where(self, kept: NDArray[np.bool_]) -> Self:
         return type(self)(self.record[kept], self.code[kept], self.levels)
 
-    def highest(self, records: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def highest(self, records: int) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
         """Return each record's highest code, or -1, and the records that have others too."""
-        highest = np.full(records, -1)
-        np.maximum.at(highest, self.record, self.code)
+        highest = np.full(records, -1, dtype=np.int32)
+        np.maximum.at(highest, self.record, self.code.astype(np.int32))
         return highest, np.unique(self.record[self.code != highest[self.record]])
 
     def as_highest(self, records: int) -> tuple[pd.Series, NDArray[np.intp]]:
         """Return each record's highest value, and the records that have others too."""
         codes, several = self.highest(records)
         return pd.Series(self.levels.array.take(codes, allow_fill=True), copy=False), several
+
+    def as_number(self, records: int) -> tuple[pd.Series, NDArray[np.intp]]:
+        """As `as_highest`, in single precision, touching only the cells that have a value."""
+        highest = np.full(records, np.nan, dtype=np.float32)
+        numbers = self.levels.to_numpy(dtype=np.float32)[self.code]
+        highest[self.record] = numbers
+        several = np.unique(self.record[numbers != highest[self.record]])
+        if len(several):
+            np.maximum.at(highest, self.record, numbers)
+        return pd.Series(highest, copy=False), several
 
     def as_category(self, records: int) -> tuple[pd.Series, NDArray[np.intp]]:
         """Return each record's level, as `a + b` where it has several, and those records."""

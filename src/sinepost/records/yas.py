@@ -14,6 +14,7 @@ ROLES: Names = {
     "destination": ["pocdestination"],
     "department": ["pocdepartment"],
     "left_scene": ["incdcaleftscene"],
+    "reached_hospital": ["incarrivedestination"],
     "observation_type": ["obsobservationtype", "obsobserationtype"],
     "observation_time": ["obstimecompleteduser"],
 }
@@ -33,7 +34,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "obsetco2": (0, 10),
     "ivasize": (0, 10),
 }
-NOT_ABOVE = {"obsbpdiastolic": "obsbpsystolic"}
+NOT_ABOVE = {"obsbpdiastolic": "obsbpsystolic", "obsbpdiastolic_next": "obsbpsystolic_next"}
 
 PRIMARY_SET = "primary"
 # These rows hold other columns than the vital signs, so they are part of the first set.
@@ -57,7 +58,6 @@ AFTER_DECISION = [
     "prerefusal*",
     "*handover*",
     "*prealert*",
-    "*arrivedestination*",
     "pcrisfinalised",
 ]
 IDS_AND_TIMES = [

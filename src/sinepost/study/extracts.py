@@ -1,13 +1,14 @@
 """The two raw extracts, and how to make sense of their columns."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
 from sinepost.study.files import TableFile
 from sinepost.study.section import OneOrMore, Section
 
+Role = TypeVar("Role", bound=str)
 AmbulanceRole = Literal[
     "record",
     "person",
@@ -21,6 +22,7 @@ AmbulanceRole = Literal[
     "destination",
     "department",
     "left_scene",
+    "reached_hospital",
     "observation_type",
     "observation_time",
 ]
@@ -55,6 +57,14 @@ def _in_order(limits: tuple[float, float]) -> tuple[float, float]:
 Range = Annotated[tuple[float, float], AfterValidator(_in_order)]
 
 
+def _one_role_each(columns: dict[Role, str]) -> dict[Role, str]:
+    roles: dict[str, str] = {}
+    for role, column in columns.items():
+        if (other := roles.setdefault(column.strip().casefold(), role)) != role:
+            raise ValueError(f"{column!r} is given as both {other} and {role}; leave one out")
+    return columns
+
+
 class ChildTable(TableFile):
     """Further rows or columns for the records of an extract."""
 
@@ -72,7 +82,9 @@ class CodeTable(ChildTable):
 class AmbulanceExtract(TableFile):
     """Electronic patient care records. Yorkshire Ambulance Service's columns are recognised."""
 
-    columns: dict[AmbulanceRole, str] = Field(default_factory=dict)
+    columns: Annotated[dict[AmbulanceRole, str], AfterValidator(_one_role_each)] = Field(
+        default_factory=dict
+    )
     """The column for each role that is not recognised by its name."""
     children: OneOrMore[ChildTable] = Field(default_factory=list)
     """Tables of repeating sections, such as drugs and observations."""
@@ -98,7 +110,9 @@ class AmbulanceExtract(TableFile):
 class EmergencyExtract(TableFile):
     """Emergency department attendances, in DARS ECDS, HES A&E, NCDR/UDAL or SUS+ columns."""
 
-    columns: dict[EmergencyRole, str] = Field(default_factory=dict)
+    columns: Annotated[dict[EmergencyRole, str], AfterValidator(_one_role_each)] = Field(
+        default_factory=dict
+    )
     """The column for each role that is not recognised. `#` stands for a number, as in `test_#`."""
     investigations: CodeTable | None = None
     """The table of investigations, if they are not in the main one."""

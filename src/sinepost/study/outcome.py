@@ -37,7 +37,7 @@ class Outcome(Section):
     blanks: Literal["none", "none_unless_both", "unknown", "urgent"] = "none"
     """What it means when no investigation, or no treatment, is recorded."""
     min_recorded_share: float = Field(default=0.05, ge=0, le=1)
-    """A hospital, or a month of one, with a field filled in less often has no outcomes."""
+    """A hospital, or a month of one, with a needed field filled in less often has no outcomes."""
     destinations: Literal["discharged", "not_admitted", "any"] = "discharged"
     """ECDS: after treatment, need a discharge; or accept a blank too; or accept even a ward."""
     follow_up: Literal["any", "gp_or_none"] = "any"

@@ -1,0 +1,105 @@
+"""Two raw extracts to the cohort, beside pyarrow reading the same files in full.
+
+python benchmarks/extracts.py [--records 330000] [--scale 10] [--folder DIR]
+
+Each side runs in a process of its own, on one thread, and is timed by CPU. The pipeline's side
+includes its evidence tables, and the Parquet files by which one stage hands on to the next.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+import sinepost
+from sinepost.records.eligibility import select_cohort
+from sinepost.records.ingest import Ingested, ingest
+from sinepost.records.linkage import link
+from sinepost.records.linkage_quality import linkage_gaps, linkage_rates, linked_against_unlinked
+from sinepost.records.linked_outcomes import linked_outcomes, outcomes_by_hospital
+from sinepost.records.outcome import code_outcomes
+from sinepost.study.loading import load_study
+from sinepost.workflow.artifacts import read_artifact, write_artifact
+
+
+def read_in_full(study_file):
+    for path in load_study(study_file).extracts.files():
+        pyarrow.csv.read_csv(
+            path,
+            pyarrow.csv.ReadOptions(use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter="|" if path.suffix == ".txt" else ","),
+        )
+
+
+def ingest_stage(study_file):
+    study = load_study(study_file)
+    for name, table in vars(ingest(study.extracts, study.predictors)).items():
+        write_artifact(study_file.with_name(f"{name}.parquet"), table)
+
+
+def later_stages(study_file):
+    study = load_study(study_file)
+    names = Ingested.__dataclass_fields__
+    got = Ingested(*(read_artifact(study_file.with_name(f"{name}.parquet")) for name in names))
+    linked = link(got.records, got.attendances, got.record_ids, study.linkage)
+    linkage_rates(got.records, linked.links)
+    linkage_gaps(linked.links)
+    linked_against_unlinked(got.records, linked.links)
+    coded = linked_outcomes(code_outcomes(got.attendances, study.outcome).rows, linked.links)
+    outcomes_by_hospital(coded)
+    flow = pd.concat([got.flow, linked.flow])
+    cohort = select_cohort(
+        got.records, got.predictors, got.attendances, coded, flow, study.eligibility
+    )
+    for name, table in vars(cohort).items():
+        write_artifact(study_file.with_name(f"cohort_{name}.parquet"), table)
+
+
+def timed(job, study_file):
+    """Return the job's CPU seconds, and the process's peak memory in GB."""
+    pa.set_cpu_count(1)
+    started = time.process_time()
+    job(study_file)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return time.process_time() - started, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def apart(function, *arguments, **keywords):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments, keywords)
+
+
+def measure(records, folder):
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        study_file = apart(sinepost.synth, scratch, records=records)
+        peer, _ = apart(timed, read_in_full, study_file)
+        stages = [apart(timed, stage, study_file) for stage in (ingest_stage, later_stages)]
+    seconds, memory = sum(stage[0] for stage in stages), max(stage[1] for stage in stages)
+    print(
+        f"{records:,} records: pyarrow {peer:.1f} s; to the cohort {seconds:.1f} s "
+        f"({seconds / peer:.2f} times) in {memory:.2f} GB"
+    )
+    return seconds, memory
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--records", type=int, default=330_000)
+    parser.add_argument("--scale", type=int, help="run again with this many times the records")
+    parser.add_argument("--folder", type=Path, help="where to put the files: 1.2 kB a record")
+    options = parser.parse_args()
+    seconds, memory = measure(options.records, options.folder)
+    if options.scale:
+        more_seconds, more_memory = measure(options.records * options.scale, options.folder)
+        print(f"Time grew {more_seconds / seconds:.1f} times, memory {more_memory / memory:.1f}")
+
+
+if __name__ == "__main__":
+    main()
