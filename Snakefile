@@ -1,7 +1,5 @@
-"""The SINEPOST study: `snakemake --cores 2`, or add `--configfile STUDY` for your own.
-
-The rules only wire stages together. They are in src/sinepost/workflow/rules/.
-"""
+# The SINEPOST study: `snakemake --cores 2`, or add `--configfile STUDY` for your own.
+# The rules only wire stages together. They are in src/sinepost/workflow/rules/.
 
 import sys
 

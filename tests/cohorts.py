@@ -13,7 +13,7 @@ from sinepost.study.method import Method, overlay
 from sinepost.validation.encoded import encode_cohort
 
 PREDICTORS = {"numeric": ["age", "pulse", "pain", "noise"], "categorical": ["complaint", "sex"]}
-QUICK = {"learner": {"rounds": 8, "start": {"eta": 0.3}}, "tune": {"rivals": 3}}
+QUICK = {"learner": {"rounds": 8}, "tune": {"rivals": 3}}
 
 
 def small_cohort(rows=1600, hospitals=16, seed=0, signal=1.0, base=-1.3):

@@ -16,11 +16,11 @@ def test_saved_model_gives_xgboosts_own_risks_alone_or_in_a_batch():
     frame = small_cohort()
     cohort, method = prepare(frame)
     columns = (0, 2, 4, 7, 8)  # age, two of five complaints, pain and pulse
-    settings = Hyperparameters(subsample=0.8)
+    settings = Hyperparameters(max_depth=4, subsample=0.8)
     fitted, shares = fit_final(
         Fitter(cohort, method.learner, Workers()),
         Selection(columns=columns, fold_columns=[]),
-        Tuned(hyperparameters=settings, inner_c=0.5),
+        Tuned(hyperparameters=settings, rounds=method.learner.rounds, inner_c=0.5),
     )
 
     model = ModelFile.model_validate_json(fitted.model_dump_json())

@@ -76,6 +76,7 @@ def test_outcomes_of_a_hospitals_patients_elsewhere_cannot_move_its_risks():
 def test_pure_noise_pools_to_a_half_unless_elimination_sees_the_whole_cohort():
     random = np.random.default_rng(0)
     names = [f"x{number}" for number in range(300)]
+    eliminate = {"hyperparameters": {"min_child_weight": 1, "eta": 0.3}}
     honest, leaky = [], []
     for seed in range(2):
         frame = small_cohort(rows=1600, signal=0, base=0, seed=seed)
@@ -84,12 +85,12 @@ def test_pure_noise_pools_to_a_half_unless_elimination_sees_the_whole_cohort():
         settings = {
             "numeric": names,
             "categorical": [],
-            "learner": {"rounds": 15, "start": {"min_child_weight": 1}},
+            "learner": {"rounds": 15},
             "narrow": {"keep": 1},
             "cores": 2,
         }
-        honest.append(pooled(validate(frame, **settings))["estimate"])
-        whole_cohort = {"sees": "cohort", "ranking": "refit"}
+        honest.append(pooled(validate(frame, eliminate=eliminate, **settings))["estimate"])
+        whole_cohort = eliminate | {"sees": "cohort", "ranking": "refit"}
         leaky.append(pooled(validate(frame, eliminate=whole_cohort, **settings))["estimate"])
 
     assert np.mean(honest) == pytest.approx(0.5, abs=0.025)  # 2.5 standard errors
@@ -103,10 +104,10 @@ def test_copied_patients_do_not_inflate_c(hospitals):
     frame = pd.concat([people] * 4, ignore_index=True)
     frame["id"] = frame.index.astype(str)
     frame["hospital"] = random.integers(0, hospitals, len(frame)).astype(str)
-    learner = {"start": {"max_depth": 8, "min_child_weight": 1}}
+    narrow = {"start": {"max_depth": 8, "min_child_weight": 1}}
 
-    named = validate(frame, learner=learner, cores=2)
-    unnamed = validate(frame, learner=learner, cores=2, patient=None)
+    named = validate(frame, narrow=narrow, cores=2)
+    unnamed = validate(frame, narrow=narrow, cores=2, patient=None)
 
     assert pooled(named)["estimate"] == pytest.approx(0.5, abs=0.06)  # 2.5 standard errors
     assert named.choices["inner_c"].mean() < 0.6
@@ -118,7 +119,7 @@ def test_copied_patients_do_not_inflate_c(hospitals):
 def test_row_order_column_order_and_cores_change_nothing(key):
     frame = small_cohort(rows=1000)
     frame = pd.concat([frame, frame.head(50).assign(id=lambda f: f["id"] + "b", event=1)])
-    settings = {"key": key, "learner": {"start": {"subsample": 0.7, "colsample_bytree": 0.7}}}
+    settings = {"key": key, "narrow": {"start": {"subsample": 0.7, "colsample_bytree": 0.7}}}
 
     first = validate(frame, cores=1, **settings)
     shuffled = frame.sample(frac=1, random_state=3).iloc[:, ::-1]

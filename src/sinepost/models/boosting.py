@@ -1,5 +1,8 @@
 """XGBoost, on one thread a fit: fits run side by side, and give the same result on any machine."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 import xgboost
 from numpy.typing import NDArray
@@ -20,7 +23,11 @@ def bin_rows(
 
 
 def boost(
-    binned: xgboost.QuantileDMatrix, hyperparameters: Hyperparameters, learner: Learner, seed: int
+    binned: xgboost.QuantileDMatrix,
+    hyperparameters: Hyperparameters,
+    rounds: int,
+    learner: Learner,
+    seed: int,
 ) -> xgboost.Booster:
     """Fit without class weights, which would inflate every risk."""
     parameters = {
@@ -33,13 +40,27 @@ def boost(
     }
     # xgboost.train adds callbacks and a copy of the model, a tenth of the time of a small fit.
     booster = xgboost.Booster(parameters, [binned])
-    for number in range(learner.rounds):
+    for number in range(rounds):
         booster.update(binned, number)
     return booster
 
 
 def predict_risks(booster: xgboost.Booster, matrix: sparse.csr_matrix) -> NDArray[np.float32]:
     return booster.inplace_predict(matrix)
+
+
+def staged_risks(
+    booster: xgboost.Booster, matrix: sparse.csr_matrix, stops: list[int]
+) -> Iterator[NDArray[np.float32]]:
+    """Yield the risks after each number of trees, walking each tree once."""
+    margin = None
+    for first, last in pairwise([0, *stops[:-1]]):
+        margin = booster.inplace_predict(
+            matrix, iteration_range=(first, last), predict_type="margin", base_margin=margin
+        )
+        yield 1 / (1 + np.exp(-margin))
+    rest = ([0, *stops][-2], stops[-1])
+    yield booster.inplace_predict(matrix, iteration_range=rest, base_margin=margin)
 
 
 def column_gains(booster: xgboost.Booster) -> dict[int, float]:

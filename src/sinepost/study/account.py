@@ -1,5 +1,6 @@
 """What a report must say about how its study was run."""
 
+from sinepost.study.learner import Hyperparameters
 from sinepost.study.method import Method
 from sinepost.study.study import Study
 
@@ -8,10 +9,16 @@ def departures(study: Method) -> list[str]:
     """Return a sentence for each way in which the study's method is not the paper's."""
     paper = Method(predictors=study.predictors, method="protocol")
     folds, eliminate, narrow, tune = study.folds, study.eliminate, study.narrow, study.tune
-    start = ", ".join(f"{name} {value:g}" for name, value in study.learner.start)
     sentences = {
         "An eta or a colsample_bytree of 0, with which nothing is learnt, was not tried.": True,
-        f"The protocol gives no number of trees; {study.learner.rounds:,} were used.": True,
+        f"The protocol gives no number of trees; {study.learner.rounds:,} were used.": (
+            not study.learner.stop_early
+        ),
+        f"The protocol gives no number of trees; inner log loss chose up to "
+        f"{study.learner.rounds:,}.": study.learner.stop_early,
+        f"Inner fits passed over columns seen in under {folds.min_column_rows} of their rows.": (
+            folds.min_column_rows > 1
+        ),
         f"Predictors were dropped when over {study.missingness.max_missing_share:.0%} missing, "
         "not 30%.": study.missingness.max_missing_share != paper.missingness.max_missing_share,
         "Inner folds were whole hospitals, not random rows, unless there were fewer than four "
@@ -25,8 +32,13 @@ def departures(study: Method) -> list[str]:
         f"Numbers were cut into at most {study.learner.max_bin} bins, not XGBoost's 256.": (
             study.learner.max_bin != paper.learner.max_bin
         ),
-        f"Elimination and narrowing began from {start}, not from XGBoost's defaults.": (
-            study.learner.start != paper.learner.start
+        f"Validated and final models had {study.learner.slowdown} times the trees that tuning "
+        "chose, and an eta that many times smaller.": study.learner.slowdown > 1,
+        f"Elimination used {_changes(eliminate.hyperparameters)}, not XGBoost's defaults.": (
+            eliminate.enabled and eliminate.hyperparameters != Hyperparameters()
+        ),
+        f"Narrowing began from {_changes(narrow.start)}, not from XGBoost's defaults.": (
+            narrow.start != Hyperparameters()
         ),
         "No predictor was eliminated.": not eliminate.enabled,
         "Elimination was repeated within each hold-out's training hospitals, not run once on the "
@@ -57,6 +69,11 @@ def departures(study: Method) -> list[str]:
         ),
     }
     return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def _changes(hyperparameters: Hyperparameters) -> str:
+    changed = hyperparameters.model_dump(exclude_defaults=True)
+    return ", ".join(f"{name} {value:g}" for name, value in changed.items())
 
 
 def notes(study: Study) -> list[str]:

@@ -17,6 +17,8 @@ class Folds(Section):
     """The number of inner folds. The protocol's fallback is 3."""
     separate_patients: bool = True
     """Keep each patient to one side of every split."""
-    thin_to: float | None = Field(default=2, ge=1)
+    thin_to: float | None = Field(default=4, ge=1)
     """Inner fits keep every row with the rarer outcome, and a weighted sample of this many times
     as many others. `null` keeps all. Models that are validated or shipped are never thinned."""
+    min_column_rows: int = Field(default=8, ge=0)
+    """Inner fits pass over a column that fewer of their rows have: it could hardly fill a leaf."""

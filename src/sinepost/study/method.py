@@ -6,25 +6,30 @@ from pydantic import Field, model_validator
 
 from sinepost.study.eliminate import Eliminate
 from sinepost.study.folds import Folds
-from sinepost.study.learner import Learner
+from sinepost.study.learner import Hyperparameters, Learner
 from sinepost.study.missingness import Missingness
 from sinepost.study.narrow import Narrow
 from sinepost.study.predictors import Predictors
 from sinepost.study.section import Section
 from sinepost.study.tune import Tune
 
-# The sections' own defaults are `nested`.
+# The sections' own defaults are `nested`. These are spelt out so that one can be changed alone.
+NESTED: dict[str, Any] = {
+    "eliminate": {"hyperparameters": Eliminate().hyperparameters.model_dump()},
+    "narrow": {"start": Narrow().start.model_dump()},
+}
 PROTOCOL: dict[str, Any] = {
-    "folds": {"by": "random", "separate_patients": False, "thin_to": None},
-    "learner": {"max_bin": 256, "start": {"max_depth": 6, "min_child_weight": 1, "eta": 0.3}},
+    "folds": {"by": "random", "separate_patients": False, "thin_to": None, "min_column_rows": 0},
+    "learner": {"stop_early": False, "max_bin": 256, "slowdown": 1},
     "eliminate": {
         "sees": "cohort",
         "unit": "column",
         "keep_share": 1,
         "tolerance": 0,
         "ranking": "refit",
+        "hyperparameters": Hyperparameters().model_dump(),
     },
-    "narrow": {"sees": "cohort", "search": "every_value"},
+    "narrow": {"sees": "cohort", "search": "every_value", "start": Hyperparameters().model_dump()},
     "tune": {"search": "every_point"},
 }
 
@@ -63,7 +68,7 @@ class Method(Section):
             for key, value in given.items()
             if value is not None or key not in cls.model_fields
         }
-        return overlay(PROTOCOL, given) if given.get("method") == "protocol" else given
+        return overlay(PROTOCOL if given.get("method") == "protocol" else NESTED, given)
 
     @property
     def optimistic(self) -> bool:

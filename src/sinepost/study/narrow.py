@@ -56,3 +56,5 @@ class Narrow(Section):
     """How many values of each go into the grid. Three of each make 729 points."""
     values: SearchSpace = Field(default_factory=SearchSpace)
     """The values to try."""
+    start: Hyperparameters = Hyperparameters(max_depth=3, min_child_weight=2, colsample_bytree=0.6)
+    """The value that each has until its turn comes."""

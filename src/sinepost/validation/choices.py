@@ -24,7 +24,10 @@ class Shortlist(BaseModel):
 
 
 class Tuned(BaseModel):
+    """The settings of the model that is validated or shipped."""
+
     hyperparameters: Hyperparameters
+    rounds: int
     inner_c: float
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection
-from sinepost.validation.folds import Search
-from sinepost.validation.trial import Fitter, Trial
+from sinepost.validation.folds import MeanScore, Search, mean_over
+from sinepost.validation.trial import Fitter, Scores, Trial
 
 LEADERS = 2
 """How many rivals go on to a race's second heat. One goes on from there."""
@@ -21,27 +21,25 @@ class Contest:
         self._fitter = fitter
         self._folds = search.folds
         self._columns = selection.fold_columns
-        self._weights = np.array([fold.weight for fold in search.folds])
-        self._c: dict[Hyperparameters, list[float]] = {}
-        self._log_loss: dict[Hyperparameters, list[float]] = {}
+        self._scores: dict[Hyperparameters, list[Scores]] = {}
 
     def best(self, candidates: Sequence[Hyperparameters]) -> Hyperparameters:
         """Score every candidate on every fold. A tie goes to the earlier."""
         self._score(candidates, len(self._folds))
-        return max(candidates, key=self.mean_c)
+        return max(candidates, key=lambda candidate: self.standing(candidate).inner_c)
 
     def race(
         self, incumbent: Hyperparameters, rivals: Sequence[Hyperparameters], tolerance: float
     ) -> Hyperparameters:
-        """Give further folds only to rivals that are on course to win by the tolerance."""
+        """Give further folds only to rivals that lead by more than the tolerance."""
         total = len(self._folds)
         events = np.cumsum([fold.rarer for fold in self._folds])
         opening = min(int(np.searchsorted(events, OPENING_EVENTS)) + 1, total)
         self._score([incumbent], total)
         for folds in range(opening, total + 1):
             self._score(rivals, folds)
-            lead = {rival: self._lead(rival, incumbent, folds) for rival in rivals}
-            ahead = [rival for rival in rivals if lead[rival] > tolerance * folds / total]
+            lead = {rival: self._lead(rival, incumbent) for rival in rivals}
+            ahead = [rival for rival in rivals if lead[rival] > tolerance]
             rivals = sorted(ahead, key=lambda rival: -lead[rival])
             rivals = rivals[: LEADERS if folds == opening else 1]
         return rivals[0] if rivals else incumbent
@@ -51,17 +49,12 @@ class Contest:
     ) -> list[Hyperparameters]:
         """Put the winner first, and the rest by how near they came on the folds that they ran."""
         others = [candidate for candidate in candidates if candidate != winner]
-        return [winner, *sorted(others, key=lambda c: -self._lead(c, winner, len(self._c[c])))]
+        return [winner, *sorted(others, key=lambda other: -self._lead(other, winner))]
 
-    def mean_c(self, candidate: Hyperparameters) -> float:
-        return self._mean(self._c[candidate])
-
-    def standing(self, candidate: Hyperparameters) -> dict[str, float]:
-        return {
-            "folds": len(self._c[candidate]),
-            "inner_c": self.mean_c(candidate),
-            "inner_log_loss": self._mean(self._log_loss[candidate]),
-        }
+    def standing(self, candidate: Hyperparameters, folds: int | None = None) -> MeanScore:
+        """Return its mean over the first so many folds, or over all that it has run."""
+        scores = self._scores[candidate][:folds]
+        return mean_over(self._folds[: len(scores)], scores)
 
     def _score(self, candidates: Sequence[Hyperparameters], folds: int) -> None:
         # Fold by fold, so that each fold's rows are binned once.
@@ -69,16 +62,13 @@ class Contest:
             (number, candidate)
             for number in range(folds)
             for candidate in candidates
-            if number >= len(self._c.get(candidate, ()))
+            if number >= len(self._scores.get(candidate, ()))
         ]
         trials = [Trial(self._folds[n].split, self._columns[n], c) for n, c in wanted]
-        for (number, candidate), scores in zip(wanted, self._fitter.score(trials), strict=True):
-            view = self._folds[number].view
-            self._c.setdefault(candidate, []).append(scores.c[view])
-            self._log_loss.setdefault(candidate, []).append(scores.log_loss[view])
+        for (_, candidate), scores in zip(wanted, self._fitter.score(trials), strict=True):
+            self._scores.setdefault(candidate, []).append(scores)
 
-    def _lead(self, rival: Hyperparameters, incumbent: Hyperparameters, folds: int) -> float:
-        return self._mean(self._c[rival][:folds]) - self._mean(self._c[incumbent][:folds])
-
-    def _mean(self, values: list[float]) -> float:
-        return float(np.average(values, weights=self._weights[: len(values)]))
+    def _lead(self, rival: Hyperparameters, incumbent: Hyperparameters) -> float:
+        """On the folds that the rival has run."""
+        standing = self.standing(rival)
+        return standing.inner_c - self.standing(incumbent, standing.folds).inner_c

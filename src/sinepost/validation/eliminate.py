@@ -13,7 +13,7 @@ from sinepost.study.eliminate import Eliminate
 from sinepost.study.folds import Folds
 from sinepost.validation.choices import Selection, by_hold_out
 from sinepost.validation.encoded import Columns
-from sinepost.validation.folds import Search
+from sinepost.validation.folds import Search, mean_over
 from sinepost.validation.splits import Split, make_split
 from sinepost.validation.trial import Fitter, Scores, Trial
 
@@ -57,16 +57,16 @@ def _select(
     settings: Eliminate,
     folds: Folds,
 ) -> tuple[Selection, list[dict[str, Any]]]:
-    rankings, steps = _descend(fitter, [fold.split for fold in search.folds], unit_of_column, sizes)
-    weights = [fold.weight for fold in search.folds]
-    c = [[s.c[fold.view] for s, fold in zip(step, search.folds, strict=True)] for step in steps]
-    mean_c = np.average(c, axis=1, weights=weights)
+    rankings, steps = _descend(
+        fitter, [fold.split for fold in search.folds], unit_of_column, sizes, settings
+    )
+    mean_c = np.array([mean_over(search.folds, scores).inner_c for scores in steps])
     step = int(np.flatnonzero(mean_c >= mean_c.max() - settings.tolerance)[-1])
     size = sizes[step]
 
     if settings.ranking == "refit":
-        whole = make_split(fitter.cohort, search.training, search.training, [], folds.thin_to)
-        [ranking], _ = _descend(fitter, [whole], unit_of_column, sizes[: step + 1])
+        whole = make_split(fitter.cohort, search.training, search.training, [], folds)
+        [ranking], _ = _descend(fitter, [whole], unit_of_column, sizes[: step + 1], settings)
         selection = _everywhere(_columns(unit_of_column, ranking[:size]), search)
     else:
         # Each fold keeps its own best, so its later scores are not flattered by the choice.
@@ -83,7 +83,11 @@ def _select(
 
 
 def _descend(
-    fitter: Fitter, splits: list[Split], unit_of_column: Units, sizes: list[int]
+    fitter: Fitter,
+    splits: list[Split],
+    unit_of_column: Units,
+    sizes: list[int],
+    settings: Eliminate,
 ) -> tuple[list[Units], list[list[Scores]]]:
     """Return each split's units, best first, and its scores at each size.
 
@@ -97,7 +101,9 @@ def _descend(
         # Dropping only what no tree used would give the same trees, so needs no fit.
         stale = [at for at in range(len(splits)) if in_use[at] > size]
         trials = [
-            Trial(splits[at], _columns(unit_of_column, rankings[at][:size]), fitter.learner.start)
+            Trial(
+                splits[at], _columns(unit_of_column, rankings[at][:size]), settings.hyperparameters
+            )
             for at in stale
         ]
         for at, scores in zip(stale, fitter.score(trials, gains=True), strict=True):

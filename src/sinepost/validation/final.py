@@ -18,11 +18,11 @@ from sinepost.validation.trial import Fitter
 def fit_final(fitter: Fitter, selection: Selection, tuned: Tuned) -> tuple[ModelFile, pd.DataFrame]:
     """Return the model, and each of its variables' share of the total gain."""
     everyone = np.ones_like(fitter.cohort.outcome)
-    booster = fitter.fit(everyone, selection.columns, tuned.hyperparameters)
+    booster = fitter.fit(everyone, selection.columns, tuned.hyperparameters, tuned.rounds)
     variables = _variables_of(fitter.cohort, selection.columns)
     model = ModelFile(
         variables=variables,
-        hyperparameters={"rounds": fitter.learner.rounds, **dict(tuned.hyperparameters)},
+        hyperparameters={"rounds": tuned.rounds, **dict(tuned.hyperparameters)},
         xgboost=json.loads(booster.save_raw("json")),
         provenance={"sinepost": metadata.version("sinepost"), "seed": fitter.cohort.seed},
     )

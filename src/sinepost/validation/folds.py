@@ -1,6 +1,8 @@
 """Inner folds: the rows on which each hold-out's choices are made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sinepost.study.folds import Folds
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.layouts import choose_layout, deal
 from sinepost.validation.splits import Split, make_split
+from sinepost.validation.trial import Scores
 
 FINAL = ""
 """What the final model holds out. No hospital has a blank name."""
@@ -41,6 +44,13 @@ class Search:
     folds: tuple[Fold, ...]
 
 
+class MeanScore(NamedTuple):
+    folds: int
+    rounds: int
+    inner_c: float
+    inner_log_loss: float
+
+
 def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     """Return a search for every hospital, and last the final model's."""
     hospitals = len(cohort.clusters)
@@ -52,6 +62,16 @@ def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     if settings.by == "hospital" and hospitals >= FEWEST_FOR_HOSPITAL_FOLDS:
         return _by_hospital(cohort, settings)
     return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]
+
+
+def mean_over(folds: Sequence[Fold], scores: Sequence[Scores]) -> MeanScore:
+    """Average each fold's view of its scores, at the number of trees with the least log loss."""
+    weights = [fold.weight for fold in folds]
+    pairs = list(zip(folds, scores, strict=True))
+    c = np.average([found.c[fold.view] for fold, found in pairs], axis=0, weights=weights)
+    loss = np.average([found.log_loss[fold.view] for fold, found in pairs], axis=0, weights=weights)
+    stop = int(loss.argmin())
+    return MeanScore(len(folds), scores[0].rounds[stop], float(c[stop]), float(loss[stop]))
 
 
 def rows_left_by(cohort: EncodedCohort, held_out: Mask, settings: Folds) -> Mask:
@@ -96,7 +116,7 @@ def _by_hospital(cohort: EncodedCohort, settings: Folds) -> list[Search]:
         training = rows_left_by(cohort, on_line, settings)
         views = [(on_line & ~in_cell[cell], left_by_cell[cell]) for cell in line]
         splits[line] = make_split(
-            cohort, ~on_line, training, [*views, (on_line, everyone)], settings.thin_to
+            cohort, ~on_line, training, [*views, (on_line, everyone)], settings
         )
 
     names = np.array(cohort.clusters, dtype=object)
@@ -116,7 +136,7 @@ def _at_random(cohort: EncodedCohort, held_out: str, settings: Folds) -> Search:
     for number in range(settings.count):
         scored = fold_of_row == number
         rest = training & ~scored
-        uses.append((make_split(cohort, rest, rest, [(scored, scored)], settings.thin_to), 0))
+        uses.append((make_split(cohort, rest, rest, [(scored, scored)], settings), 0))
     return _search(cohort, (held_out,), training, uses, weighted=False)
 
 

@@ -34,7 +34,7 @@ def predict_held_out(
         training = rows_left_by(cohort, held_out, settings)
         if name != FINAL:
             risk[held_out] = fitter.held_out_risks(
-                training, held_out, columns, choice.hyperparameters
+                training, held_out, columns, choice.hyperparameters, choice.rounds
             )
         shared = cohort.same_patients(held_out) & ~held_out
         names = [cohort.variables[at].name for at in np.unique(variable_of[list(columns)])]
@@ -45,7 +45,7 @@ def predict_held_out(
             "shared_patient_rows_kept": int((shared & training).sum()),
             "variables": len(names),
             "columns": len(columns),
-            "rounds": fitter.learner.rounds,
+            "rounds": choice.rounds,
             **dict(choice.hyperparameters),
             "inner_c": choice.inner_c,
             "variable_names": "; ".join(names),

@@ -27,7 +27,7 @@ def narrow(
     deciding = searches[first:]
     progress = Progress("narrow", sum(narrowing_trials(search, settings) for search in deciding))
     decisions = fitter.workers.for_each(
-        lambda pair: _shortlist(Contest(fitter, *pair), fitter.learner.start, settings),
+        lambda pair: _shortlist(Contest(fitter, *pair), settings),
         list(zip(deciding, selections[first:], strict=True)),
         progress,
     )
@@ -43,10 +43,8 @@ def narrowing_trials(search: Search, settings: Narrow) -> int:
     return TRIALS_A_RACED_SETTING * sum(len(values) > 1 for _, values in settings.values) + 1
 
 
-def _shortlist(
-    contest: Contest, winner: Hyperparameters, settings: Narrow
-) -> tuple[Shortlist, list[dict[str, Any]]]:
-    best_values, profile = {}, []
+def _shortlist(contest: Contest, settings: Narrow) -> tuple[Shortlist, list[dict[str, Any]]]:
+    winner, best_values, profile = settings.start, {}, []
     for name, given in settings.values:
         # Simplest first, since ties go to the earlier.
         values = sorted(set(given), reverse=name in SIMPLER_WHEN_HIGHER)
@@ -61,7 +59,7 @@ def _shortlist(
         best_values[name] = [getattr(candidate, name) for candidate in ranked[: settings.keep]]
         profile += [
             {"hyperparameter": name, "value": getattr(candidate, name), "rank": rank}
-            | contest.standing(candidate)
+            | contest.standing(candidate)._asdict()
             for rank, candidate in enumerate(ranked, start=1)
         ]
     return Shortlist(values=best_values), profile
@@ -77,8 +75,8 @@ def _coarse_to_fine(
     start, tried = at, {at}
     stride = max(round(len(candidates) / 4), 1)
     while stride:
-        reach = [at - stride, at + stride, at - 2 * stride, at + 2 * stride]
-        near = [place for place in reach if 0 <= place < len(candidates)][:2]
+        reach = [min(max(at + stride * n, 0), len(candidates) - 1) for n in (-1, 1, -2, 2)]
+        near = [place for place in dict.fromkeys(reach) if place != at][:2]
         rivals = [candidates[place] for place in near if place not in tried]
         tried.update(near)
         winner = candidates.index(contest.race(candidates[at], rivals, tolerance))

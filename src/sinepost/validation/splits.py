@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sinepost.study.folds import Folds
 from sinepost.validation.encoded import EncodedCohort, Mask, digest_of
 
 FEWEST_THINNED_ROWS = 4_000
@@ -22,6 +23,7 @@ class Split:
     scored_weights: NDArray[np.float32] | None
     views: tuple[Mask, ...]
     """Sets of the scored rows, one for each search that shares the fit."""
+    min_column_rows: int
     digest: str
     """Of all the above, and of those rows' outcomes."""
     thinned_rows: int
@@ -36,13 +38,13 @@ def make_split(
     offered: Mask,
     training: Mask,
     views: list[tuple[Mask, Mask]],
-    thin_to: float | None,
+    settings: Folds,
 ) -> Split:
     """Train on `training`, which is `offered` less other people's patients.
 
     Each view is the rows to score, and those of them that its search may see.
     """
-    commoner, rate = _thinning(cohort.outcome[training], thin_to)
+    commoner, rate = _thinning(cohort.outcome[training], settings.thin_to)
     training_rows, training_weights = _thin(cohort, training, commoner, rate)
     on_view = np.any([np.zeros_like(training), *(rows for rows, _ in views)], axis=0)
     scored, scored_weights = _thin(cohort, on_view, commoner, rate * SCORED_RATE_FACTOR)
@@ -55,7 +57,10 @@ def make_split(
         scored,
         scored_weights,
         masks,
-        digest=digest_of(training_rows, scored, *masks, *outcomes, *weights),
+        settings.min_column_rows,
+        digest=digest_of(
+            training_rows, scored, *masks, *outcomes, *weights, np.array(settings.min_column_rows)
+        ),
         thinned_rows=int(training.sum()) - len(training_rows),
         withheld_rows=int((offered & ~training).sum()),
         unscored_rows=tuple(int((rows & ~allowed).sum()) for rows, allowed in views),

@@ -35,9 +35,15 @@ def tune(
             points = _grid_sample(shortlists[at], settings.rivals, fitter.cohort.seed)
             winner = contest.race(points[0], points[1:], settings.tolerance)
         scores = [
-            dict(point) | contest.standing(point) | {"chosen": point == winner} for point in points
+            dict(point) | contest.standing(point)._asdict() | {"chosen": point == winner}
+            for point in points
         ]
-        return Tuned(hyperparameters=winner, inner_c=contest.mean_c(winner)), scores
+        best = contest.standing(winner)
+        slowdown = fitter.learner.slowdown
+        slower = winner.model_copy(update={"eta": winner.eta / slowdown})
+        return Tuned(
+            hyperparameters=slower, rounds=best.rounds * slowdown, inner_c=best.inner_c
+        ), scores
 
     trials = sum(
         tuning_trials(search, math.prod(map(len, shortlist.values.values())), settings)
