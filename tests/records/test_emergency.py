@@ -157,6 +157,11 @@ def test_a_code_damaged_by_a_spreadsheet_stops_the_run_and_is_not_quoted(saved, 
     assert damaged not in problem
 
 
+def test_codes_formatted_as_numbers_are_refused_not_read_as_lists(saved):
+    with pytest.raises(InputError, match="groups of three"):
+        read(file=saved(dars("DISCHARGE_STATUS \n 182,992,009")))
+
+
 def test_every_problem_is_reported_at_once(saved):
     rows = dars("AGE_AT_ARRIVAL \n forty", without=["SITE", "DISCHARGE_STATUS"])
 

@@ -85,6 +85,12 @@ def first_damaged(lists: pd.Series) -> int | None:
     return int(np.argmax(damaged > 0)) if damaged.any() else None
 
 
+def first_grouped(codes: pd.Series) -> int | None:
+    """Return the first row with a code such as 182,992,009, if there is one."""
+    grouped = codes.str.fullmatch(r"\d{1,3}(\D\d{3}){2,}").to_numpy()
+    return int(np.argmax(grouped)) if grouped.any() else None
+
+
 def _is_damaged(code: str) -> bool:
     # A decimal comma has already cut 1,08829E+15 in two.
     if re.fullmatch(r"\d+(\.\d+)?E\+\d+|\d\.\d+E\d+", code):

@@ -8,7 +8,7 @@ from sinepost.errors import InputError
 from sinepost.readers.table import Kind, Table, open_table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.clock import instants
-from sinepost.records.codes import first_damaged, join_columns, join_rows
+from sinepost.records.codes import first_damaged, first_grouped, join_columns, join_rows
 from sinepost.records.emergency_layouts import recognise, usual_names
 from sinepost.records.identifiers import positions
 from sinepost.records.problems import Problems
@@ -38,6 +38,11 @@ KINDS: dict[str, Kind] = {
     "duplicate": "flag",
     **dict.fromkeys(CODE_FIELDS, "text"),
 }
+ROUNDED = (
+    "a spreadsheet has rounded this code, and the lost digits cannot be restored. Go back to the "
+    "extract as it was supplied, and do not save it from a spreadsheet."
+)
+GROUPED = "this code has its digits in groups of three, like a number. Export the codes as text."
 
 
 def open_emergency(extract: EmergencyExtract) -> Table:
@@ -85,14 +90,12 @@ def read_roles(
 def _read(table: Table, columns: Mapping[str, list[str]], problems: Problems) -> pd.DataFrame:
     cells = table.read({name: KINDS[role] for role, names in columns.items() for name in names})
     rows = {role: join_columns([cells[name] for name in names]) for role, names in columns.items()}
-    for field in CODE_FIELDS:
-        if field in rows and (row := first_damaged(rows[field])) is not None:
+    for field in (role for role in rows if role in CODE_FIELDS):
+        if (row := first_damaged(rows[field])) is not None:
             column = next(c for c in columns[field] if first_damaged(cells[c].iloc[[row]]) == 0)
-            problems.add(
-                f"{table.locate(row)}, column {column!r}: a spreadsheet has rounded this code, "
-                "and the lost digits cannot be restored. Go back to the extract as it was "
-                "supplied, and do not save it from a spreadsheet."
-            )
+            problems.add(f"{table.locate(row)}, column {column!r}: {ROUNDED}")
+        if field not in CODE_LISTS and (row := first_grouped(rows[field])) is not None:
+            problems.add(f"{table.locate(row)}, column {columns[field][0]!r}: {GROUPED}")
     rows.pop("arrival_time", None)
     if rows.pop("arrival", None) is not None:
         rows |= instants(cells, columns["arrival"][0], *columns.get("arrival_time", []))
