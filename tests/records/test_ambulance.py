@@ -23,7 +23,7 @@ def read(saved):
         children = [{"file": saved(epcr(child))} for child in children]
         extract = AmbulanceExtract(file=saved(rows), children=children, **settings)
         predictors = Predictors(numeric=numeric, categorical=categorical)
-        return read_ambulance(extract, predictors, ["ACUITY", "pcrgender"])
+        return read_ambulance(extract, predictors, ["ACUITY", "chief_complaint"])
 
     return run
 
@@ -227,6 +227,13 @@ def test_no_pattern_picks_up_what_is_known_only_later(read):
     found = read(WITH_BARRED, categorical="*")
 
     assert list(found.predictors) == ["pcrgender", "pocendcode", "previous_contact_24h"]
+
+
+def test_a_column_that_both_extracts_have_is_used_only_if_named_in_full(read):
+    rows = "id | Chief_Complaint | complaint_group \n a | fall | injury"
+
+    assert list(read(rows, categorical="*complaint*").predictors) == ["complaint_group"]
+    assert list(read(rows, categorical="chief_complaint").predictors) == ["chief_complaint"]
 
 
 def test_no_pattern_picks_up_an_id_a_time_or_the_journey_among_the_real_columns(read, shared):

@@ -144,6 +144,14 @@ def test_ids_that_share_a_lasting_id_or_an_attendance_are_one_person(saved):
     assert found.attendances["person"].tolist() == ["A", "A", "D", "E"]
 
 
+def test_hospitals_that_number_their_own_rows_are_not_mixed_up(saved):
+    main = saved(dars("EC_Ident | STUDY_ID | SITE \n 1 | P | A1 \n 1 | Q | B1"))
+
+    assert read(file=main).attendances["person"].tolist() == ["P", "Q"]
+    with pytest.raises(InputError, match="one record id at several sites"):
+        read(file=main, investigations={"file": saved(f"EC_Ident | code \n 1 | {X_RAY}")})
+
+
 @pytest.mark.parametrize("damaged", ["1088291000000100", "1.08829E+15", f"{X_RAY},1.08829E+15"])
 def test_a_code_damaged_by_a_spreadsheet_stops_the_run_and_is_not_quoted(saved, damaged):
     rows = dars(f"STUDY_ID | INVESTIGATION_CODE_2 \n P | 1048031000000100 \n Q | {damaged}")

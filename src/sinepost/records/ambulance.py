@@ -40,7 +40,7 @@ class Ambulance:
 def read_ambulance(
     extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str] = ()
 ) -> Ambulance:
-    """`emergency_columns` only let a message say why such a column cannot be a predictor."""
+    """`emergency_columns` are the other extract's, which are kept out of the predictors."""
     parts, candidates = read_parts(extract, predictors, emergency_columns)
     adjustments = Adjustments("ambulance")
     main = parts[0]
@@ -108,9 +108,8 @@ def _one_row_each(
         raise InputError(no_column(parts[0].table.name, "ambulance", "time_of_day"))
     # A contact counts even if its own record cannot be used.
     contacts = pd.concat([frame[["person", "earliest"]], unfiled])
-    frame["previous_contact"] = previous_contact(contacts["person"], contacts["earliest"])[
-        : len(keys)
-    ]
+    contact = previous_contact(contacts["person"], contacts["earliest"])
+    frame["previous_contact"] = contact[: len(keys)]
     return frame, torn
 
 

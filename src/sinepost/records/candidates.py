@@ -49,7 +49,10 @@ def choose_candidates(
     barred = _barred(extract, columns, role_names, emergency_columns)
     offered = _offered(extract, [column for column in columns if column not in barred], role_names)
     chosen = {}
-    for given, kind in predictors.kinds(offered).items():
+    # A column that both files have may have been copied across, so it must be named in full.
+    shared = set(map(folded, emergency_columns))
+    own = [name for name, (_, column) in offered.items() if column not in shared]
+    for given, kind in predictors.kinds(own).items():
         name = folded(given)
         if name in offered:
             chosen[name] = Candidate(name, kind, *offered[name])

@@ -78,6 +78,11 @@ def read_roles(
     rows = pd.DataFrame()
     with problems.gathering():
         rows = _read(table, columns, problems)
+    if children and {"record", "site"} <= {*rows} and _reuses_ids(rows):
+        problems.add(
+            f"{table.name} has one record id at several sites, so the rows of its child tables "
+            "cannot be told apart. Give each attendance an id of its own."
+        )
     for field, child in children.items():
         with problems.gathering():
             codes = _read_child(child, field, names, problems)
@@ -100,6 +105,10 @@ def _read(table: Table, columns: Mapping[str, list[str]], problems: Problems) ->
     if rows.pop("arrival", None) is not None:
         rows |= instants(cells, columns["arrival"][0], *columns.get("arrival_time", []))
     return pd.DataFrame(rows, index=cells.index, copy=False)
+
+
+def _reuses_ids(rows: pd.DataFrame) -> bool:
+    return bool(rows[["record", "site"]].dropna().drop_duplicates()["record"].duplicated().any())
 
 
 def _read_child(
