@@ -63,6 +63,16 @@ def test_the_cluster_is_the_departments_site_or_else_the_one_the_crew_named(stud
     assert found.removed["Hospital not known"] == 1
 
 
+def test_each_extract_keeps_its_own_column_of_sex(study_of, stages):
+    ambulance = table("unique_epr_id | patient_id | incdate | sex \n a | P | 2019-07-01 10:00 | F")
+    study = study_of(ambulance, arrivals(ambulance, SEX="2"), predictors={"categorical": "sex"})
+
+    found = stages(study)
+
+    assert found.cohort.predictors["sex"].tolist() == ["f"]
+    assert found.read.attendances["sex"].tolist() == ["2"]
+
+
 def test_outcomes_that_rest_on_blanks_are_counted_by_hospital(study_of, stages):
     ids = list("abcd")
     ambulance = pd.DataFrame(

@@ -46,11 +46,11 @@ def choose_candidates(
     problems: Problems,
 ) -> list[Candidate]:
     """Resolve the study's predictors. A barred one is refused by name, and passed by a pattern."""
-    barred = _barred(extract, columns, role_names, emergency_columns)
+    barred = barred_columns(extract, columns, role_names, emergency_columns)
     offered = _offered(extract, [column for column in columns if column not in barred], role_names)
     chosen = {}
     # A column that both files have may have been copied across, so it must be named in full.
-    shared = set(map(folded, emergency_columns))
+    shared = set(map(folded, emergency_columns)) - fitting(role_names["sex"], columns)
     own = [name for name, (_, column) in offered.items() if column not in shared]
     for given, kind in predictors.kinds(own).items():
         name = folded(given)
@@ -79,18 +79,19 @@ def fitting(patterns: Iterable[str], columns: Collection[str]) -> set[str]:
     return {column for pattern in patterns for column in matching(folded(pattern), columns)}
 
 
-def _barred(
+def barred_columns(
     extract: AmbulanceExtract,
     columns: Collection[str],
     role_names: Mapping[str, list[str]],
     emergency_columns: Collection[str],
 ) -> dict[str, str]:
     """Return why each column that cannot be a predictor cannot."""
-    # An ambulance file may have had emergency columns joined to it already.
+    # An ambulance file may have had emergency columns joined to it already. Names such as `sex`
+    # and `code` are no sign of that.
     joined = [
         name.replace("#", "*")
         for role, names in usual_names().items()
-        if role != "child_codes"
+        if role not in ("sex", "child_codes")
         for name in names
     ]
     own = fitting(role_names["age"], columns)

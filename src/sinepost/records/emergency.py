@@ -44,6 +44,8 @@ def read_emergency(table: Table, extract: EmergencyExtract) -> Emergency:
         if role in rows:
             rows[role], blanked = without_placeholders(rows[role])
             adjustments.note(role, PLACEHOLDER_BLANKED, blanked)
+    if "sex" in rows:
+        rows["sex"] = rows["sex"].astype("str")  # pyarrow cannot sort a table by a categorical
     if "age" in rows:
         age = rows.pop("age")
         age = age.mask(age.between(*INFANT_AGE_CODES), 0)

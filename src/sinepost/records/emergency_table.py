@@ -35,6 +35,7 @@ KINDS: dict[str, Kind] = {
     "arrival": "instant",
     "arrival_time": "time",
     "age": "number",
+    "sex": "category",
     "duplicate": "flag",
     **dict.fromkeys(CODE_FIELDS, "text"),
 }

@@ -36,6 +36,7 @@ EmergencyRole = Literal[
     "arrival",
     "arrival_time",
     "age",
+    "sex",
     "duplicate",
     "department",
     "category",
