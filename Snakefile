@@ -4,7 +4,7 @@
 import sys
 
 from sinepost.errors import InputError
-from sinepost.workflow.plan import RULES, RUN_STAGE, plan_study
+from sinepost.workflow.plan import RULES, RUN_STAGE, plan_study, resources
 
 # The study is read from its file, not from `config`, so that the example's settings cannot leak
 # into it, and YAML cannot turn a code into a number.
@@ -16,11 +16,16 @@ except InputError as error:
     sys.exit(2)
 result = plan.result
 
+THREADS = max(workflow.cores // plan.shards, 1)
+READING = resources(memory_per_input=40, minutes=60)
+TABLES = resources(memory_per_input=100, minutes=30)
+FITTING = resources(memory_per_input=150, minutes=720)
+
 
 rule all:
     input:
-        result("keep/latest.json"),
         result("report.html"),
+        [list(plan.receipts(stage).values()) for stage in plan.stages()],
 
 
 if "synth" in plan.stages():
@@ -31,3 +36,4 @@ if "synth" in plan.stages():
 include: RULES / ("records.smk" if plan.study.extracts else "ready_cohort.smk")
 include: RULES / "modelling.smk"
 include: RULES / "results.smk"
+include: RULES / "shards.smk"

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from sinepost.cli.audit import cache, status, verify
 from sinepost.cli.evaluate import evaluate
 from sinepost.cli.outcome import outcome
 from sinepost.cli.run import run
@@ -19,6 +20,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(status)
+app.command()(verify)
+app.command()(cache)
 app.command()(synth)
 app.command()(outcome)
 app.command()(evaluate)

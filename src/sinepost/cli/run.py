@@ -5,14 +5,21 @@ from typing import Annotated
 
 import typer
 
+from sinepost.cli.audit import StudyFile
+from sinepost.errors import InputError
+
 
 def run(
-    study: Annotated[Path, typer.Argument(help="The study file.")],
+    study: StudyFile,
     snakemake_arguments: Annotated[
         list[str] | None, typer.Argument(help="After --, arguments for Snakemake.")
     ] = None,
     cores: Annotated[
         int | None, typer.Option("--cores", "-c", min=1, help="How many to use. Default: all.")
+    ] = None,
+    stage: Annotated[
+        str | None,
+        typer.Option(help="Only compute this stage again, and say whether it comes out the same."),
     ] = None,
 ) -> None:
     """Run a study, or whatever part of it is out of date.
@@ -21,10 +28,32 @@ def run(
     """
     from sinepost.workflow.launch import WorkflowFailed, run_study
 
+    cores = cores or os.cpu_count() or 1
+    if stage and snakemake_arguments:
+        raise InputError("--stage runs without Snakemake, so it takes no arguments after --.")
+    if stage:
+        raise typer.Exit(0 if _is_reproduced(study, stage, cores) else 1)
     try:
-        results = run_study(study, cores or os.cpu_count() or 1, snakemake_arguments or ())
+        results = run_study(study, cores, snakemake_arguments or ())
     except WorkflowFailed as failure:
         print(failure, file=sys.stderr)
         raise typer.Exit(1) from None
     if not snakemake_arguments:
         print(f"Up to date. The report is {results / 'report.html'}")
+
+
+def _is_reproduced(study: Path, stage: str, cores: int) -> bool:
+    from sinepost.workflow.audit import beside_results
+    from sinepost.workflow.recompute import recompute
+
+    with beside_results(study) as plan:
+        found = recompute(plan, stage, cores)
+    for change in found.changes:
+        print(f"Since {stage} first ran: {change}.")
+    for path in found.different:
+        print(f"{path.as_posix()} came out different.")
+    if found.different:
+        print(f"The results are untouched. The new files are in {found.folder}")
+    else:
+        print(f"{stage} came out the same: {len(found.same)} files, byte for byte.")
+    return not found.different

@@ -49,7 +49,7 @@ def _event_only(names: list[str], patterns: list[str]) -> set[str]:
 
 
 def _describe(column: pd.Series, blank_means_none: bool) -> Variable:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
+    if pd.api.types.is_float_dtype(column):
         numbers = column.to_numpy()
         zero_or_one = (numbers == 0) | (numbers == 1) | (np.isnan(numbers) & blank_means_none)
         return Variable(
@@ -58,7 +58,8 @@ def _describe(column: pd.Series, blank_means_none: bool) -> Variable:
             blank_means_none=blank_means_none,
             indicator=bool(zero_or_one.all()),
         )
-    levels = set(column.cat.categories)
+    # Parquet gives back a category that has no levels as plain blanks.
+    levels = set(column.astype("category").cat.categories)
     if blank_means_none and column.hasnans:
         levels.add(NONE_LEVEL)
     return Variable(

@@ -42,7 +42,7 @@ _TextLoader.add_constructor(_NULL, lambda loader, node: None)
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     """Read a study file. Its paths come back joined to the folder in `path`."""
-    settings = overlay(_read_yaml(path), dict(overrides or {}))
+    settings = overlay(read_settings(path), dict(overrides or {}))
     return check_settings(Study, settings, source=path.name, folder=path.parent)
 
 
@@ -55,7 +55,7 @@ def check_settings(
         raise InputError(*(f"{source}: {_explain(model, e)}" for e in error.errors())) from None
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def read_settings(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_STUDY_BYTES + 1)

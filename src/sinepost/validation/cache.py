@@ -42,5 +42,15 @@ class Cache:
             raise InputError(f"Cannot write to {self._log.parent}: {error.strerror}.") from None
 
 
+def shrink(folder: Path, limit_bytes: float | None) -> int:
+    """Delete the oldest logs beyond a limit, and return the size of those that are left."""
+    logs = sorted(folder.glob("*.log"), key=lambda log: log.stat().st_mtime)
+    size = sum(log.stat().st_size for log in logs)
+    while limit_bytes is not None and size > limit_bytes:
+        size -= logs[0].stat().st_size
+        logs.pop(0).unlink()
+    return size
+
+
 def _check(entry: bytes) -> bytes:
     return b"%08x" % zlib.crc32(entry)

@@ -64,6 +64,10 @@ def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]
 
 
+def distinct_splits(searches: Sequence[Search]) -> list[Split]:
+    return list(dict.fromkeys(fold.split for search in searches for fold in search.folds))
+
+
 def mean_over(folds: Sequence[Fold], scores: Sequence[Scores]) -> MeanScore:
     """Average each fold's view of its scores, at the number of trees with the least log loss."""
     weights = [fold.weight for fold in folds]

@@ -17,12 +17,19 @@ Answer = TypeVar("Answer")
 MOST_CALLERS = 32
 
 
+class ShardFinished(Exception):
+    """Ends a job that had only its share of the work to put in the cache."""
+
+
 class Workers:
-    def __init__(self, threads: int = 1, cache: Cache | None = None) -> None:
+    def __init__(
+        self, threads: int = 1, cache: Cache | None = None, shard: slice | None = None
+    ) -> None:
         self.fits = 0
         """Pieces of work done, as against shared or found in the cache."""
         self._threads = threads
         self._cache = cache
+        self._shard = shard
         self._lock = threading.Lock()
         self._asked: dict[str, Future[Any]] = {}
 
@@ -34,12 +41,15 @@ class Workers:
         self._pool = ThreadPoolExecutor(self._threads)
         callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self._threads))
         try:
-            return list(callers.map(caller, items))
+            answers = list(callers.map(caller, items[self._shard or slice(None)]))
         finally:
             # After an error or Ctrl-C, this fails the waiting callers and so ends them.
             self._pool.shutdown(cancel_futures=True)
             callers.shutdown(cancel_futures=True)
             self._asked.clear()
+        if self._shard:
+            raise ShardFinished
+        return answers
 
     def gather(self, work: Sequence[tuple[str, Callable[[], Any]]]) -> list[Any]:
         """Return each function's answer, which must suit JSON. Equal keys mean equal answers."""

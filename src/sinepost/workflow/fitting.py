@@ -1,6 +1,8 @@
 """What the modelling stages' wrappers have in common."""
 
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -12,7 +14,7 @@ from sinepost.validation.cache import Cache
 from sinepost.validation.encoded import encode_cohort
 from sinepost.validation.folds import Search, plan_searches
 from sinepost.validation.trial import Fitter
-from sinepost.validation.workers import Workers
+from sinepost.validation.workers import ShardFinished, Workers
 from sinepost.workflow.fingerprint import fingerprint, library_versions
 from sinepost.workflow.job import Job
 
@@ -27,17 +29,20 @@ def open_fitter(job: Job) -> Fitter:
     cohort = encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"])
     code = f"{fingerprint(FITTING_MODULE)} {library_versions(FITTING_MODULE)}"
     cache = Cache(job.results / "cache", hashlib.sha256(code.encode()).hexdigest()[:12])
-    return Fitter(cohort, job.section("learner", Learner), Workers(job.threads, cache))
+    return Fitter(cohort, job.section("learner", Learner), Workers(job.threads, cache, job.shard))
 
 
-def open_searches(job: Job) -> tuple[Fitter, list[Search]]:
-    fitter = open_fitter(job)
-    return fitter, plan_searches(fitter.cohort, job.section("folds", Folds))
+def searching(stage: Callable[[Job, Fitter, list[Search]], None]) -> Callable[[Job], str]:
+    """Give a modelling stage its fitter and inner folds, and sum it up by the fits that it made."""
+
+    def run(job: Job) -> str:
+        fitter = open_fitter(job)
+        with suppress(ShardFinished):
+            stage(job, fitter, plan_searches(fitter.cohort, job.section("folds", Folds)))
+        return f"{fitter.workers.fits:,} new fits"
+
+    return run
 
 
 def read_models(job: Job, name: str, model: type[Model]) -> list[Model]:
     return [model.model_validate(entry) for entry in job.read(name)]
-
-
-def fits_made(fitter: Fitter) -> str:
-    return f"{fitter.workers.fits:,} new fits"

@@ -1,9 +1,9 @@
-"""One run of one stage: all that its wrapper may see, and the manifest that records it."""
+"""One run of one stage: all that its wrapper may see."""
 
 import importlib
-import json
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,9 +13,8 @@ from pydantic import BaseModel
 from sinepost.errors import InputError
 from sinepost.progress import duration
 from sinepost.workflow.artifacts import read_artifact, write_artifact
-from sinepost.workflow.files import PROBLEMS, checksum, replacing
-
-MANIFEST_FORMAT = 1
+from sinepost.workflow.files import PROBLEMS, checksum
+from sinepost.workflow.manifest import Checksums, Manifest
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -24,16 +23,15 @@ Settings = TypeVar("Settings", bound=BaseModel)
 class Job:
     """Inputs and outputs go by the names that the stage's rule gives them."""
 
+    results: Path
+    """The study's folder of results."""
     inputs: dict[str, list[Path]]
     outputs: dict[str, list[Path]]
     recipe: dict[str, Any]
     """From `Plan.recipe`: the stage's name, settings, code fingerprint and library versions."""
     threads: int
-
-    @property
-    def results(self) -> Path:
-        """The study's folder of results."""
-        return self.outputs["manifest"][0].parents[1]
+    shard: slice | None = None
+    """Set for a job that only puts its share of a stage's fits in the cache."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -50,26 +48,33 @@ class Job:
         for path in self.outputs[name]:
             write_artifact(path, content)
 
+    def run(self) -> str:
+        """Return the stage's one-line summary."""
+        return importlib.import_module(self.recipe["module"]).run(self)
+
 
 def run_job(snakemake: Any) -> None:
     """Run the stage that Snakemake asks for. A user's mistake ends it without a traceback."""
-    job = Job(
-        _paths(snakemake.input),
-        _paths(snakemake.output),
-        snakemake.params.recipe,
-        snakemake.threads,
-    )
-    stage = job.recipe["stage"]
+    inputs, outputs = _paths(snakemake.input), _paths(snakemake.output)
+    inputs.pop("shards", None)
+    recipe, shard = snakemake.params.recipe, snakemake.wildcards.get("shard")
+    [marker], manifests = outputs.pop("marker"), outputs.pop("manifest", [])
+    share = slice(int(shard), None, snakemake.params.shards) if shard else None
+    job = Job(marker.parents[1], inputs, outputs, recipe, snakemake.threads, share)
     started = time.monotonic()
     try:
-        summary = importlib.import_module(job.recipe["module"]).run(job)
-        _write_manifest(job)
+        for outdated in marker.parent.glob(".recipe-*"):
+            outdated.unlink()
+        summary = job.run()
+        for path in manifests:  # a shard has none
+            Manifest(**recipe, inputs=_checksums(inputs), outputs=_checksums(outputs)).write(path)
+        marker.touch()
     except InputError as error:
         print(error, file=sys.stderr)
-        with replacing(job.results / PROBLEMS) as partial:
-            partial.write_text(str(error), encoding="utf-8")
+        with suppress(OSError):  # the problem may be a full disk
+            (job.results / PROBLEMS).write_text(str(error), encoding="utf-8")
         sys.exit(2)
-    print(f"{stage:<12}{duration(time.monotonic() - started):>7}  {summary or ''}", flush=True)
+    print(f"{recipe['stage']:<12}{duration(time.monotonic() - started):>7}  {summary}", flush=True)
 
 
 def _paths(files: Any) -> dict[str, list[Path]]:
@@ -79,18 +84,5 @@ def _paths(files: Any) -> dict[str, list[Path]]:
     }
 
 
-def _write_manifest(job: Job) -> None:
-    [path] = job.outputs["manifest"]
-
-    def checksums(files: dict[str, list[Path]]) -> dict[str, str]:
-        found = sorted({file for paths in files.values() for file in paths} - {path})
-        return {file.as_posix(): checksum(file) for file in found}
-
-    manifest = {
-        "format": MANIFEST_FORMAT,
-        **job.recipe,
-        "inputs": checksums(job.inputs),
-        "outputs": checksums(job.outputs),
-    }
-    with replacing(path) as partial:
-        partial.write_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
+def _checksums(files: dict[str, list[Path]]) -> Checksums:
+    return {name: {p.as_posix(): checksum(p) for p in paths} for name, paths in files.items()}

@@ -1,7 +1,9 @@
 """What the rules need to know about a study. Imports nothing numerical, so it loads quickly."""
 
+import hashlib
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,10 +18,42 @@ WORKFLOW = Path(__file__).parent
 RULES = WORKFLOW / "rules"
 RUN_STAGE = str(WORKFLOW / "scripts" / "run_stage.py")
 
+_FITTING = ("seed", "folds", "learner")
+
+# Every stage, in order, with the only settings that it sees. Each has a rule and a folder of its
+# name. The report's settings are its words about the study.
+SECTIONS = {
+    "synth": ("synthetic",),
+    "ingest": ("extracts", "predictors"),
+    "link": ("linkage",),
+    "outcome": ("outcome",),
+    "cohort": ("eligibility",),
+    "missingness": ("missingness",),
+    "eliminate": ("eliminate", *_FITTING),
+    "narrow": ("narrow", *_FITTING),
+    "tune": ("tune", *_FITTING),
+    "fit": _FITTING,
+    "evaluate": (),
+    "pool": (),
+    "model": ("seed", "learner"),
+    "report": (),
+    "keep": (),
+}
+DATA_FOLDERS = {"outcome": ("records/lists",), "report": ("report/templates",)}
+
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
+    shards: int = 1
+    """How many jobs each modelling stage is scattered into. No result depends on it."""
+
+    def stages(self) -> list[str]:
+        """The stages that this study runs, in order."""
+        skipped = set() if self.study.extracts else {"ingest", "link", "outcome"}
+        if self.study.supplied_files() == self.study.input_files():
+            skipped.add("synth")
+        return [stage for stage in SECTIONS if stage not in skipped]
 
     def result(self, path: str) -> str:
         return f"results/{self.study.name}/{path}"
@@ -33,42 +67,35 @@ class Plan:
             "rows": self.result("cohort/rows.parquet"),
             "predictors": self.result("cohort/predictors.parquet"),
             "flow": self.table("cohort/flow"),
-            "manifest": self.result("cohort/manifest.json"),
+            **self.receipts("cohort"),
         }
 
-    def stages(self) -> list[str]:
-        """The stages that this study runs, in order. Each has a rule and a folder of its name."""
-        synthetic = ["synth"] if self.study.supplied_files() != self.study.input_files() else []
-        records = ["ingest", "link", "outcome"] if self.study.extracts else []
-        search = ["eliminate", "narrow", "tune", "fit"]
-        results = ["evaluate", "pool", "model", "report"]
-        return [*synthetic, *records, "cohort", "missingness", *search, *results]
+    def receipts(self, stage: str) -> dict[str, str]:
+        """The outputs that every stage has: its manifest, and an empty file named for its recipe.
 
-    def recipe(
-        self, stage: str, *sections: str, wrapper: str = "", data: Sequence[str] = ()
-    ) -> dict[str, Any]:
-        """All that re-runs a stage when it changes, besides the files that it reads.
-
-        `sections` are the only settings that the stage will see. `wrapper` is its module in
-        `stages/`, if not of the same name. `data` names the package's folders of code lists or
-        templates that it uses.
+        Snakemake's own record of params does not travel with results. Without it, that file's
+        absence still shows a change.
         """
-        module = f"sinepost.workflow.stages.{wrapper or stage}"
+        name = hashlib.sha256(json.dumps(self.recipe(stage)).encode()).hexdigest()[:12]
+        return {
+            "manifest": self.result(f"{stage}/manifest.json"),
+            "marker": self.result(f"{stage}/.recipe-{name}"),
+        }
+
+    def recipe(self, stage: str) -> dict[str, Any]:
+        """All that re-runs a stage when it changes, besides the files that it reads."""
+        wrapper, sections = stage, SECTIONS[stage]
+        if stage == "cohort":
+            wrapper = "ready_cohort" if self.study.cohort else "linked_cohort"
+            sections = ("cohort", "predictors") if self.study.cohort else sections
+        settings = self.study.model_dump(mode="json", include=set(sections))
+        module = f"sinepost.workflow.stages.{wrapper}"
         return {
             "stage": stage,
             "module": module,
-            "settings": self.study.model_dump(mode="json", include=set(sections)),
-            "code": fingerprint(module, *data),
+            "settings": self._account() if stage == "report" else settings,
+            "code": fingerprint(module, *DATA_FOLDERS.get(stage, ())),
             "libraries": library_versions(module),
-        }
-
-    def account(self) -> dict[str, Any]:
-        """The report's settings are its words about the study: only a change to them redraws."""
-        return {
-            "title": self.study.title or self.study.name,
-            "optimistic": self.study.optimistic,
-            "departures": departures(self.study),
-            "notes": notes(self.study),
         }
 
     def stamps(self, paths: Sequence[Path]) -> list[str]:
@@ -77,14 +104,39 @@ class Plan:
         found = [path.stat() for path in paths if path in supplied]
         return [f"{stat.st_size} bytes at {stat.st_mtime_ns}" for stat in found]
 
+    def _account(self) -> dict[str, Any]:
+        return {
+            "title": self.study.title or self.study.name,
+            "optimistic": self.study.optimistic,
+            "departures": departures(self.study),
+            "notes": notes(self.study),
+        }
 
-def plan_study(study_files: Sequence[str | Path], overrides: dict[str, Any] | None = None) -> Plan:
-    """Load a study, with its paths made relative to the working folder, so that it can move."""
+
+def resources(*, memory_per_input: int, minutes: int) -> dict[str, int | Callable[..., int]]:
+    """What a cluster should set aside for a job. Each retry asks for as much again."""
+    return {
+        "mem_mb": lambda wildcards, input, attempt: int(
+            attempt * (1500 + memory_per_input * input.size_mb)
+        ),
+        "runtime": lambda wildcards, attempt: attempt * minutes,
+    }
+
+
+def plan_study(study_files: Sequence[str | Path], config: dict[str, Any]) -> Plan:
+    """Load a study, with its paths made relative to the working folder, so that it can move.
+
+    `config` is what Snakemake's `--config` gave: `shards`, and changes to the study.
+    """
     if len(study_files) > 1:
         raise InputError("A study is one file. Put any targets before --configfile.")
-    study = load_study(Path(os.path.relpath(study_files[0])), overrides)
+    changes = dict(config)
+    shards = str(changes.pop("shards", 1))
+    if not (shards.isdecimal() and 1 <= int(shards) <= 1000):
+        raise InputError("shards should be a whole number from 1 to 1,000.")
+    study = load_study(Path(os.path.relpath(study_files[0])), changes)
     require_files(study)
-    return Plan(study)
+    return Plan(study, int(shards))
 
 
 def require_files(study: Study) -> None:

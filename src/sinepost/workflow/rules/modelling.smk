@@ -3,11 +3,13 @@ rule missingness:
     input:
         predictors=result("cohort/predictors.parquet"),
     output:
+        **plan.receipts("missingness"),
         variables=result("missingness/variables.json"),
         decisions=plan.table("missingness/decisions"),
-        manifest=result("missingness/manifest.json"),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("missingness", "missingness"),
+        recipe=plan.recipe("missingness"),
     script:
         RUN_STAGE
 
@@ -17,21 +19,34 @@ COHORT = {
     "predictors": result("cohort/predictors.parquet"),
     "variables": result("missingness/variables.json"),
 }
-FITTING = ["seed", "folds", "learner"]
+SELECTIONS = {"selections": result("eliminate/selections.json")}
+MODELLING_INPUTS = {
+    "eliminate": COHORT,
+    "narrow": COHORT | SELECTIONS,
+    "tune": COHORT | SELECTIONS | {"shortlists": result("narrow/shortlists.json")},
+    "fit": COHORT | SELECTIONS | {"tuned": result("tune/tuned.json")},
+}
+
+
+def modelling_inputs(stage):
+    shards = range(plan.shards) if plan.shards > 1 else []
+    return MODELLING_INPUTS[stage] | {"shards": [result(f"shards/{stage}-{n}") for n in shards]}
 
 
 rule eliminate:
     """Choose each hold-out's predictors by recursive elimination."""
     input:
-        **COHORT,
+        **modelling_inputs("eliminate"),
     output:
+        **plan.receipts("eliminate"),
         selections=result("eliminate/selections.json"),
         curve=result("eliminate/curve.csv"),
         folds=result("eliminate/folds.csv"),
-        manifest=result("eliminate/manifest.json"),
-    threads: workflow.cores
+    threads: THREADS
+    resources:
+        **FITTING,
     params:
-        recipe=plan.recipe("eliminate", "eliminate", *FITTING),
+        recipe=plan.recipe("eliminate"),
     script:
         RUN_STAGE
 
@@ -39,15 +54,16 @@ rule eliminate:
 rule narrow:
     """Find the best few values of each hyperparameter in turn."""
     input:
-        **COHORT,
-        selections=result("eliminate/selections.json"),
+        **modelling_inputs("narrow"),
     output:
+        **plan.receipts("narrow"),
         shortlists=result("narrow/shortlists.json"),
         profiles=result("narrow/profiles.csv"),
-        manifest=result("narrow/manifest.json"),
-    threads: workflow.cores
+    threads: THREADS
+    resources:
+        **FITTING,
     params:
-        recipe=plan.recipe("narrow", "narrow", *FITTING),
+        recipe=plan.recipe("narrow"),
     script:
         RUN_STAGE
 
@@ -55,16 +71,16 @@ rule narrow:
 rule tune:
     """Choose each hold-out's point of the narrowed grid."""
     input:
-        **COHORT,
-        selections=result("eliminate/selections.json"),
-        shortlists=result("narrow/shortlists.json"),
+        **modelling_inputs("tune"),
     output:
+        **plan.receipts("tune"),
         tuned=result("tune/tuned.json"),
         scores=result("tune/scores.csv"),
-        manifest=result("tune/manifest.json"),
-    threads: workflow.cores
+    threads: THREADS
+    resources:
+        **FITTING,
     params:
-        recipe=plan.recipe("tune", "tune", *FITTING),
+        recipe=plan.recipe("tune"),
     script:
         RUN_STAGE
 
@@ -72,15 +88,15 @@ rule tune:
 rule fit:
     """Predict each hospital's patients from a model fitted without them."""
     input:
-        **COHORT,
-        selections=result("eliminate/selections.json"),
-        tuned=result("tune/tuned.json"),
+        **modelling_inputs("fit"),
     output:
+        **plan.receipts("fit"),
         risks=result("fit/risks.parquet"),
         choices=plan.table("fit/choices"),
-        manifest=result("fit/manifest.json"),
-    threads: workflow.cores
+    threads: THREADS
+    resources:
+        **FITTING,
     params:
-        recipe=plan.recipe("fit", *FITTING),
+        recipe=plan.recipe("fit"),
     script:
         RUN_STAGE

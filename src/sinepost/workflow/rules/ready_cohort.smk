@@ -4,8 +4,10 @@ rule cohort:
         table=plan.study.cohort.file,
     output:
         **plan.cohort_outputs(),
+    resources:
+        **READING,
     params:
-        recipe=plan.recipe("cohort", "cohort", "predictors", wrapper="ready_cohort"),
+        recipe=plan.recipe("cohort"),
         stamps=plan.stamps(plan.study.cohort.file),
     script:
         RUN_STAGE

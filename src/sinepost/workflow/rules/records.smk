@@ -8,10 +8,12 @@ rule ingest:
         extracts=plan.study.extracts.files(),
     output:
         **ingested("records", "predictors", "attendances", "record_ids", "flow"),
+        **plan.receipts("ingest"),
         adjustments=plan.table("ingest/adjustments"),
-        manifest=result("ingest/manifest.json"),
+    resources:
+        **READING,
     params:
-        recipe=plan.recipe("ingest", "extracts", "predictors"),
+        recipe=plan.recipe("ingest"),
         stamps=plan.stamps(plan.study.extracts.files()),
     script:
         RUN_STAGE
@@ -23,14 +25,16 @@ rule link:
         **ingested("records", "attendances", "record_ids"),
         table=plan.study.linkage.files(),
     output:
+        **plan.receipts("link"),
         links=result("link/links.parquet"),
         flow=result("link/flow.parquet"),
         rates=plan.table("link/rates"),
         gaps=plan.table("link/gaps"),
         unlinked=plan.table("link/linked_against_unlinked"),
-        manifest=result("link/manifest.json"),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("link", "linkage"),
+        recipe=plan.recipe("link"),
         stamps=plan.stamps(plan.study.linkage.files()),
     script:
         RUN_STAGE
@@ -43,14 +47,16 @@ rule outcome:
         links=result("link/links.parquet"),
         code_list=plan.study.outcome.files(),
     output:
+        **plan.receipts("outcome"),
         linked=result("outcome/linked.parquet"),
         by_hospital=plan.table("outcome/by_hospital"),
         by_reason=plan.table("outcome/by_reason"),
         unknown_codes=plan.table("outcome/unknown_codes"),
         unsubmitted=plan.table("outcome/unsubmitted"),
-        manifest=result("outcome/manifest.json"),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("outcome", "outcome", data=["records/lists"]),
+        recipe=plan.recipe("outcome"),
         stamps=plan.stamps(plan.study.outcome.files()),
     script:
         RUN_STAGE
@@ -65,7 +71,9 @@ rule cohort:
         link_flow=result("link/flow.parquet"),
     output:
         **plan.cohort_outputs(),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("cohort", "eligibility", wrapper="linked_cohort"),
+        recipe=plan.recipe("cohort"),
     script:
         RUN_STAGE

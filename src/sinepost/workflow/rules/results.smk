@@ -4,11 +4,13 @@ rule evaluate:
         rows=result("cohort/rows.parquet"),
         risks=result("fit/risks.parquet"),
     output:
+        **plan.receipts("evaluate"),
         predictions=result("evaluate/predictions.parquet"),
         performance=plan.table("evaluate/performance"),
         roc=plan.table("evaluate/roc"),
         calibration=plan.table("evaluate/calibration"),
-        manifest=result("evaluate/manifest.json"),
+    resources:
+        **TABLES,
     params:
         recipe=plan.recipe("evaluate"),
     script:
@@ -21,8 +23,10 @@ rule pool:
         predictions=result("evaluate/predictions.parquet"),
         performance=result("evaluate/performance.parquet"),
     output:
+        **plan.receipts("pool"),
         pooled=plan.table("pool/pooled"),
-        manifest=result("pool/manifest.json"),
+    resources:
+        **TABLES,
     params:
         recipe=plan.recipe("pool"),
     script:
@@ -37,12 +41,14 @@ rule model:
         tuned=result("tune/tuned.json"),
         pooled=result("pool/pooled.parquet"),
     output:
+        **plan.receipts("model"),
         model=result("model/model.json"),
         variables_used=plan.table("model/variables"),
         apparent=plan.table("model/apparent"),
-        manifest=result("model/manifest.json"),
+    resources:
+        **FITTING,
     params:
-        recipe=plan.recipe("model", "seed", "learner"),
+        recipe=plan.recipe("model"),
     script:
         RUN_STAGE
 
@@ -60,10 +66,12 @@ rule report:
         variables=result("model/variables.parquet"),
         apparent=result("model/apparent.parquet"),
     output:
+        **plan.receipts("report"),
         page=result("report.html"),
-        manifest=result("report/manifest.json"),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("report", data=["report/templates"]) | {"settings": plan.account()},
+        recipe=plan.recipe("report"),
     script:
         RUN_STAGE
 
@@ -71,12 +79,12 @@ rule report:
 rule keep:
     """Keep this run's tables, report and model under an id made from its manifests."""
     input:
-        manifests=[result(f"{stage}/manifest.json") for stage in plan.stages()],
-        model=result("model/model.json"),
-        page=result("report.html"),
+        manifests=[result(f"{stage}/manifest.json") for stage in plan.stages()[:-1]],
     output:
+        **plan.receipts("keep"),
         latest=result("keep/latest.json"),
-        manifest=result("keep/manifest.json"),
+    resources:
+        **TABLES,
     params:
         recipe=plan.recipe("keep"),
     script:

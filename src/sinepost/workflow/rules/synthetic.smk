@@ -1,9 +1,11 @@
 rule synth:
     """Invent both extracts, and the truth behind them."""
     output:
+        **plan.receipts("synth"),
         extracts=plan.study.synthetic.files(),
-        manifest=result("synth/manifest.json"),
+    resources:
+        **TABLES,
     params:
-        recipe=plan.recipe("synth", "synthetic"),
+        recipe=plan.recipe("synth"),
     script:
         RUN_STAGE

@@ -8,7 +8,8 @@ from sinepost.workflow.job import Job
 
 def run(job: Job) -> str:
     settings = job.section("synthetic", Synthetic)
-    write_extracts(settings)
+    # A stage that is being recomputed writes beside its results, not over them.
+    write_extracts(settings.model_copy(update={"folder": job.outputs["extracts"][0].parent}))
     return f"{settings.records:,} invented ambulance records, {settings.hospitals:,} hospitals"
 
 

@@ -1,15 +1,16 @@
 from sinepost.study.tune import Tune
 from sinepost.validation.choices import Selection, Shortlist
+from sinepost.validation.folds import Search
+from sinepost.validation.trial import Fitter
 from sinepost.validation.tune import tune
-from sinepost.workflow.fitting import fits_made, open_searches, read_models
+from sinepost.workflow.fitting import read_models, searching
 from sinepost.workflow.job import Job
 
 
-def run(job: Job) -> str:
-    fitter, searches = open_searches(job)
+@searching
+def run(job: Job, fitter: Fitter, searches: list[Search]) -> None:
     selections = read_models(job, "selections", Selection)
     shortlists = read_models(job, "shortlists", Shortlist)
     tuned, scores = tune(fitter, searches, selections, shortlists, job.section("tune", Tune))
     job.write("tuned", [choice.model_dump() for choice in tuned])
     job.write("scores", scores)
-    return fits_made(fitter)

@@ -1,0 +1,51 @@
+"""Computing one stage again from scratch, beside its results and without the cache."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sinepost.errors import InputError
+from sinepost.workflow.audit import read_manifest
+from sinepost.workflow.files import checksum
+from sinepost.workflow.job import Job
+from sinepost.workflow.manifest import by_path
+from sinepost.workflow.plan import Plan
+
+
+@dataclass(frozen=True)
+class Recomputed:
+    same: list[Path]
+    different: list[Path]
+    changes: list[str]
+    """How the settings, code or libraries differ from those that made the results."""
+    folder: Path
+    """Holds the new files, if any differs."""
+
+
+def recompute(plan: Plan, stage: str, cores: int) -> Recomputed:
+    if stage not in plan.stages():
+        raise InputError(f"This study has no stage {stage}. It has: {', '.join(plan.stages())}.")
+    manifest = read_manifest(plan, stage)
+    if manifest is None:
+        raise InputError(f"{stage} has no results to compare with. Run the study first.")
+    if absent := [path for path in by_path(manifest.inputs) if not path.is_file()]:
+        raise InputError(
+            *(f"{stage} reads {path.as_posix()}, which is missing." for path in absent)
+        )
+
+    folder = Path(plan.result(f"recomputed/{stage}"))
+    shutil.rmtree(folder, ignore_errors=True)
+    inputs = {name: [Path(path) for path in paths] for name, paths in manifest.inputs.items()}
+    outputs = {
+        name: [folder / Path(path).name for path in paths]
+        for name, paths in manifest.outputs.items()
+    }
+    recipe = plan.recipe(stage)
+    Job(folder, inputs, outputs, recipe, cores).run()
+
+    results = list(by_path(manifest.outputs))
+    same = [p for p in results if p.is_file() and checksum(p) == checksum(folder / p.name)]
+    different = [path for path in results if path not in same]
+    if not different:
+        shutil.rmtree(folder)
+    return Recomputed(same, different, manifest.changes(recipe), folder.resolve())

@@ -1,0 +1,20 @@
+# With `--config shards=N`, N jobs first put a modelling stage's fits in the cache. The stage's own
+# job then finds them there, so its results cannot depend on N.
+
+for stage, inputs in MODELLING_INPUTS.items():
+
+    rule:
+        name:
+            f"{stage}_shard"
+        input:
+            **inputs,
+        output:
+            marker=temp(result(f"shards/{stage}-{{shard}}")),
+        threads: THREADS
+        resources:
+            **FITTING,
+        params:
+            recipe=plan.recipe(stage),
+            shards=plan.shards,
+        script:
+            RUN_STAGE
