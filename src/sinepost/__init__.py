@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from sinepost.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from sinepost.api.check import check as check
     from sinepost.api.evaluate import evaluate as evaluate
+    from sinepost.api.init import init as init
     from sinepost.api.outcome import outcome as outcome
     from sinepost.api.run import run as run
     from sinepost.api.synth import synth as synth
@@ -14,7 +16,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts without the numerical libraries.
 _MODULE_OF = {
+    "check": "check",
     "evaluate": "evaluate",
+    "init": "init",
     "outcome": "outcome",
     "run": "run",
     "synth": "synth",

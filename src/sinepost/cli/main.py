@@ -5,7 +5,9 @@ import sys
 import typer
 
 from sinepost.cli.audit import cache, status, verify
+from sinepost.cli.check import check
 from sinepost.cli.evaluate import evaluate
+from sinepost.cli.init import init
 from sinepost.cli.outcome import outcome
 from sinepost.cli.run import run
 from sinepost.cli.synth import synth
@@ -19,6 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(init)
+app.command()(check)
 app.command()(run)
 app.command()(status)
 app.command()(verify)

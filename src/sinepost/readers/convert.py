@@ -113,9 +113,9 @@ def build_column(kind: Kind, files: Sequence[Cells], converted: Sequence[Any]) -
         case "category":
             spellings = [text or "" for part in converted for text in part.to_pylist()]
             labels = [label or None for label in column_labels(spellings)]
-            return _categorical(files, pd.Index(labels, dtype="str"))
+            return categorical(files, pd.Index(labels, dtype="str"))
         case "coded_number":
-            return _categorical(files, pd.Index(np.concatenate(converted)))
+            return categorical(files, pd.Index(np.concatenate(converted)))
         case "number" | "flag":
             return spread(files, np.concatenate(converted), np.nan)
         case "time":
@@ -131,7 +131,7 @@ def build_offsets(files: Sequence[Cells], converted: Sequence[times.Times]) -> N
     return spread(files, np.concatenate([part.offset for part in converted]), "NaT")
 
 
-def _categorical(files: Sequence[Cells], values: pd.Index) -> pd.Categorical:
+def categorical(files: Sequence[Cells], values: pd.Index) -> pd.Categorical:
     codes, levels = values.factorize(sort=True)
     codes = spread(files, codes.astype(code_type(len(levels))), -1)
     return pd.Categorical.from_codes(codes, levels, validate=False)

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from sinepost.errors import InputError
 from sinepost.readers.cells import BadValues, Cells
-from sinepost.readers.convert import Converter, build_column, build_offsets
+from sinepost.readers.convert import Converter, build_column, build_offsets, categorical
 from sinepost.readers.delimited import DelimitedFile
 from sinepost.readers.excel import Sheet
 from sinepost.readers.header import find_columns
 from sinepost.readers.labels import folded
 from sinepost.readers.source import Kind, Source, unreadable_cells
-from sinepost.readers.text import as_text
+from sinepost.readers.text import MISSING_MARKERS, as_text, tidy
 from sinepost.readers.typed_files import DataFrame, ParquetFile, StataFile
 from sinepost.study.files import TableFile, TableFormat
 
@@ -134,6 +134,27 @@ class Table:
         frame = pd.concat(frames, ignore_index=True)
         kept = [key for key in frame if names[key] or frame[key].notna().any()]
         return frame[kept].set_axis([names[key] for key in kept], axis="columns")
+
+    def read_spellings(self, names: Collection[str]) -> dict[str, pd.Categorical]:
+        """Return columns of unknown kind as categoricals of their text, with missing ones blank.
+
+        A name that any file lacks, or has twice, is left out.
+        """
+        places = [find_columns(source, names)[0] for source in self._sources]
+        found = [name for name in names if all(name in positions for positions in places)]
+        files = [
+            _gather(source, {n: positions[n] for n in found}, dict.fromkeys(found, "text"))[0]
+            for source, positions in zip(self._sources, places, strict=True)
+        ]
+        columns = {}
+        for name in found:
+            cells = [file.pop(name) for file in files]
+            try:
+                text = pa.chunked_array([tidy(part.values, MISSING_MARKERS) for part in cells])
+            except pa.ArrowException:
+                raise InputError(unreadable_cells(self._sources[0], name)) from None
+            columns[name] = categorical(cells, pd.Index(pd.array(text, dtype="str")))
+        return columns
 
     def locate(self, position: int) -> str:
         """Say where the row at this position of a frame is, such as "ed.csv, row 17"."""

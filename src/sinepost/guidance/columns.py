@@ -1,0 +1,175 @@
+"""What a column seems to hold, judged from all its values and its name."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sinepost.guidance import names
+from sinepost.readers.cells import BadValues, matches
+from sinepost.readers.labels import column_labels
+from sinepost.readers.numbers import read_flags, read_numbers
+from sinepost.readers.table import MAX_LEVELS, Table
+from sinepost.readers.times import read_datetimes, read_times_of_day
+from sinepost.study.predictors import PredictorKind
+
+MOST_LEVELS_PROPOSED = 2_000
+MOST_NUMBERED_LEVELS = 7
+# With fewer rows, a measurement or a category may well differ in every one.
+ROWS_TO_SHOW_AN_ID = 30
+_DATES_TRIED = 500
+
+EMPTY = "Always blank"
+CONSTANT = "The same in every row"
+DATE = "Dates or times"
+ID = "Ids, or details that identify a person"
+FREE_TEXT = "Free text, or too many different values for a category"
+UNLISTABLE = "A name that is repeated, is not in every file or holds *; rename it to use it"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A predictor's kind and any doubt about it; or no kind, and why it is left out."""
+
+    kind: PredictorKind | None
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: pd.Categorical
+    """As they are spelt."""
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.cells.codes >= 0
+
+    @cached_property
+    def levels(self) -> pd.Series:
+        """Row for row, as a category would be read."""
+        if len(self.cells.categories) > MAX_LEVELS:
+            return pd.Series(self.cells)
+        codes, labels = pd.factorize(pd.Index(column_labels(self.cells.categories.tolist())))
+        return pd.Series(pd.Categorical.from_codes(np.append(codes, -1)[self.cells.codes], labels))
+
+    @property
+    def level_count(self) -> int:
+        return len(self.levels.cat.categories)
+
+    @property
+    def numbers(self) -> pd.Series:
+        """Row for row, and blank where a cell is not a number."""
+        return pd.Series(np.append(self._numbers, np.nan)[self.cells.codes])
+
+    @property
+    def flags(self) -> pd.Series | None:
+        """Row for row, if the column holds both yes and no and nothing else."""
+        try:
+            answers = read_flags(self._text)
+        except BadValues:
+            return None
+        both = len(set(answers)) == 2
+        return pd.Series(np.append(answers, np.nan)[self.cells.codes]) if both else None
+
+    @cached_property
+    def reading(self) -> Reading:
+        if not self.filled.any():
+            return Reading(None, EMPTY)
+        if self.level_count == 1 and self.filled.all():
+            return Reading(None, CONSTANT)
+        if self.level_count <= 2 and self.flags is not None:
+            return Reading("category")
+        if names.suggests(self.name, f"{names.ID}|{names.PERSONAL}"):
+            return Reading(None, ID)
+        if self.holds_dates or self._mostly(_clock_times) or names.suggests(self.name, names.DATE):
+            return Reading(None, DATE)
+        not_numbers = int((self.numbers.isna() & self.filled).sum())
+        if not_numbers > 0.1 * self.filled.sum():
+            return self._as_text()
+        reading = self._as_numbers()
+        if reading.kind == "number" and not_numbers:
+            return Reading(
+                "number", f"text in {not_numbers:,} of its rows; list it under `missing`"
+            )
+        return reading
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        return self._mostly(_dates)
+
+    def _as_text(self) -> Reading:
+        if self._distinct_share > 0.5:
+            spaced = matches(self._text, r"(?s).*\s.*").mean() > 0.5
+            return Reading(None, FREE_TEXT if spaced else ID)
+        if self.level_count > MOST_LEVELS_PROPOSED:
+            return Reading(None, FREE_TEXT)
+        return Reading("category")
+
+    def _as_numbers(self) -> Reading:
+        values = np.unique(self._numbers[~np.isnan(self._numbers)])
+        if len(values) <= 2 and not names.suggests(self.name, names.QUANTITY):
+            return Reading("category")
+        if (values != np.round(values)).any():
+            return Reading("number")
+        long = np.median(np.abs(values)) >= 1e6
+        if self._distinct_share > 0.95 or (long and len(values) > MOST_LEVELS_PROPOSED):
+            return Reading(None, ID)
+        coded = long or matches(self._text, r"0\d+").any() or names.suggests(self.name, names.CODE)
+        if coded:
+            reading = self._as_text()
+            return Reading("category", "numbers that look like codes") if reading.kind else reading
+        if len(values) <= MOST_NUMBERED_LEVELS and not names.suggests(self.name, names.QUANTITY):
+            return Reading("category", f"{len(values)} whole numbers; numeric if they are amounts")
+        return Reading("number")
+
+    @property
+    def _distinct_share(self) -> float:
+        return self.level_count / max(int(self.filled.sum()), ROWS_TO_SHOW_AN_ID)
+
+    @cached_property
+    def _text(self) -> pa.Array:
+        return pa.array(self.cells.categories.array).cast(pa.string())
+
+    @cached_property
+    def _numbers(self) -> NDArray[np.float64]:
+        """For each spelling. Which mark is the decimal one matters little to a column's kind."""
+        text = self._text
+        while True:
+            try:
+                return read_numbers(text, None, lambda: "point", semicolons=False)
+            except BadValues as bad:
+                text = text.take(pa.array(np.arange(len(text)), mask=bad.which))
+
+    def _mostly(self, reads: Callable[[pa.Array], bool]) -> bool:
+        """Whether most spellings can be read so. Trying a spread of them is enough."""
+        text = self._text[:: len(self._text) // _DATES_TRIED + 1]
+        try:
+            return len(text) > 0 and reads(text)
+        except BadValues as bad:
+            return bool(bad.which.mean() < 0.2)
+
+
+def survey(table: Table, wanted: Collection[str]) -> dict[str, Column]:
+    """Read columns in one pass. One that a study could not name is left out."""
+    listable = [name for name in wanted if "*" not in name]
+    return {name: Column(name, cells) for name, cells in table.read_spellings(listable).items()}
+
+
+def _dates(text: pa.Array) -> bool:
+    # A spreadsheet's serial dates would make any measurement in the tens of thousands a date.
+    if matches(text, r"-?\d{1,7}([.,]\d+)?").mean() > 0.5:
+        return False
+    read_datetimes(text, None, lambda: "day_first", use_offsets=False)
+    return True
+
+
+def _clock_times(text: pa.Array) -> bool:
+    if matches(text, r".*\d:\d\d.*").mean() <= 0.5:
+        return False
+    read_times_of_day(text, use_offsets=False)
+    return True
