@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.guidance import names
@@ -22,12 +23,16 @@ MOST_NUMBERED_LEVELS = 7
 # With fewer rows, a measurement or a category may well differ in every one.
 ROWS_TO_SHOW_AN_ID = 30
 _DATES_TRIED = 500
+_STRAY_SHARE = 0.02
+_MOST_BANDS = 12
+_WITH_UNIT = r"[£$€] ?-?[\d.,]+|-?[\d.,]+ ?[^\d\s.,][^\d]{0,7}"
 
 EMPTY = "Always blank"
 CONSTANT = "The same in every row"
 DATE = "Dates or times"
 ID = "Ids, or details that identify a person"
 FREE_TEXT = "Free text, or too many different values for a category"
+WITH_UNITS = "Numbers with a unit in the cell; remove the unit to use them"
 UNLISTABLE = "A name that is repeated, is not in every file or holds *; rename it to use it"
 
 
@@ -66,15 +71,13 @@ class Column:
         """Row for row, and blank where a cell is not a number."""
         return pd.Series(np.append(self._numbers, np.nan)[self.cells.codes])
 
-    @property
+    @cached_property
     def flags(self) -> pd.Series | None:
-        """Row for row, if the column holds both yes and no and nothing else."""
-        try:
-            answers = read_flags(self._text)
-        except BadValues:
-            return None
-        both = len(set(answers)) == 2
-        return pd.Series(np.append(answers, np.nan)[self.cells.codes]) if both else None
+        """Row for row, if the column holds both yes and no and hardly anything else."""
+        answers = np.append(_what_can_be_read(self._text, read_flags), np.nan)[self.cells.codes]
+        yes, no = (answers == 1).sum(), (answers == 0).sum()
+        nearly_all = yes + no >= (1 - _STRAY_SHARE) * self.filled.sum()
+        return pd.Series(answers) if yes and no and nearly_all else None
 
     @cached_property
     def reading(self) -> Reading:
@@ -100,9 +103,20 @@ class Column:
 
     @cached_property
     def holds_dates(self) -> bool:
-        return self._mostly(_dates)
+        # A spreadsheet's serial dates would make any measurement in the tens of thousands a date.
+        numbers = matches(self._text, r"-?\d{1,7}([.,]\d+)?").sum() > len(self._text) / 2
+        return (not numbers or names.suggests(self.name, names.DATE)) and self._mostly(_dates)
+
+    @property
+    def _has_unit(self) -> bool:
+        """Whether many different numbers have the same sign or unit, as in 36.6 C."""
+        if self.level_count <= _MOST_BANDS or matches(self._text, _WITH_UNIT).mean() < 0.9:
+            return False
+        return len(pc.replace_substring_regex(self._text, r"[-\d\s.,]", "").unique()) <= 2
 
     def _as_text(self) -> Reading:
+        if self._has_unit:
+            return Reading(None, WITH_UNITS)
         if self._distinct_share > 0.5:
             spaced = matches(self._text, r"(?s).*\s.*").mean() > 0.5
             return Reading(None, FREE_TEXT if spaced else ID)
@@ -138,12 +152,9 @@ class Column:
     @cached_property
     def _numbers(self) -> NDArray[np.float64]:
         """For each spelling. Which mark is the decimal one matters little to a column's kind."""
-        text = self._text
-        while True:
-            try:
-                return read_numbers(text, None, lambda: "point", semicolons=False)
-            except BadValues as bad:
-                text = text.take(pa.array(np.arange(len(text)), mask=bad.which))
+        return _what_can_be_read(
+            self._text, lambda text: read_numbers(text, None, lambda: "point", semicolons=False)
+        )
 
     def _mostly(self, reads: Callable[[pa.Array], bool]) -> bool:
         """Whether most spellings can be read so. Trying a spread of them is enough."""
@@ -160,10 +171,17 @@ def survey(table: Table, wanted: Collection[str]) -> dict[str, Column]:
     return {name: Column(name, cells) for name, cells in table.read_spellings(listable).items()}
 
 
+def _what_can_be_read(
+    text: pa.Array, read: Callable[[pa.Array], NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    while True:
+        try:
+            return read(text)
+        except BadValues as bad:
+            text = text.take(pa.array(np.arange(len(text)), mask=bad.which))
+
+
 def _dates(text: pa.Array) -> bool:
-    # A spreadsheet's serial dates would make any measurement in the tens of thousands a date.
-    if matches(text, r"-?\d{1,7}([.,]\d+)?").mean() > 0.5:
-        return False
     read_datetimes(text, None, lambda: "day_first", use_offsets=False)
     return True
 

@@ -90,15 +90,16 @@ def _write_emergency(draft: Draft, files: SortedFiles, sheet: str | None) -> set
     draft.files(2, files.emergency, sheet)
     what = f"attendances, as {layout}" if known else "attendances, in a layout of their own"
     _note_recognised(draft, files.emergency, what, found)
-    # A known layout's other columns are known not to be these.
-    hints = {} if known else names.EMERGENCY_ROLES
+    needed = {role: what for role, what in NEEDED_OF_EMERGENCY.items() if role not in files.codes}
+    # A known layout has many look-alikes, so only what it cannot do without is guessed.
+    open_roles = {*needed, "person"} if known else names.EMERGENCY_ROLES.keys() - files.codes.keys()
+    hints = {role: hint for role, hint in names.EMERGENCY_ROLES.items() if role in open_roles}
     guessed = _guess_roles(table, found, hints, ("arrival", "arrival_time"))
     reasons = {}
     sites = survey(table, found.get("site", [])).values()
     if "trust" in found and "site" not in guessed and not any(c.filled.any() for c in sites):
         guessed["site"] = found["trust"][0]
         reasons["site"] = "no site is recorded, so whole trusts would be held out"
-    needed = {role: what for role, what in NEEDED_OF_EMERGENCY.items() if role not in files.codes}
     _write_columns(draft, "emergency", found, guessed, needed, reasons)
     for name, paths in sorted(files.codes.items()):
         draft.line(2, f"{name}:")
