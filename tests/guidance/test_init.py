@@ -7,6 +7,7 @@ import pytest
 
 import sinepost
 from sinepost.guidance import cohort_proposal, columns
+from sinepost.guidance.ambulance_predictors import NAMED_AS_LATE
 from sinepost.study.loading import load_study
 
 
@@ -223,7 +224,7 @@ def test_unfamiliar_columns_are_mapped_as_guesses(tmp_path):
         "pocdestination": "Receiving hospital",
         "pocdepartment": "Department",
         "incdcaleftscene": "Left scene",
-        "obsavpu": "Condition at handover",
+        "obsavpu": "Final disposition",
     }
     department = {
         "Der_Pseudo_NHS_Number": "nhs_no",
@@ -236,13 +237,12 @@ def test_unfamiliar_columns_are_mapped_as_guesses(tmp_path):
         frame = pd.read_csv(tmp_path / f"synthetic_{name}.csv", dtype=str, keep_default_na=False)
         frame.rename(columns=renamed, errors="raise").to_csv(tmp_path / f"{name}.csv", index=False)
 
-    proposal = sinepost.init(
-        tmp_path, ambulance=tmp_path / "ambulance.csv", emergency=tmp_path / "ed.csv"
-    )
+    proposal = sinepost.init(tmp_path, tmp_path / "ambulance.csv", emergency=tmp_path / "ed.csv")
 
     assert outcomes_found(with_study_dates(proposal.study_file)) == true_outcomes(tmp_path)
+    assert "GUESS ambulance.csv is the other extract" in proposal.study_file.read_text()
     assert "GUESS extracts.emergency.columns.status: disposal" in "\n".join(proposal.to_confirm)
-    assert "Condition at handover" in sum(proposal.left_out.values(), [])  # noqa: RUF017
+    assert proposal.left_out[NAMED_AS_LATE] == ["Final disposition"]
 
 
 def test_the_known_leaks_of_nhamcs_are_left_out_and_no_triage_finding_is(tmp_path, shared):
@@ -262,3 +262,24 @@ def test_the_hes_sample_is_recognised_and_its_empty_site_is_noticed(tmp_path, sh
 
     assert "HES A&E" in proposal.recognised[0]
     assert load_study(proposal.study_file).extracts.emergency.columns == {"site": "PROCODE3"}
+
+
+def test_any_mixture_of_cells_gives_a_study_that_loads(tmp_path, visits):
+    cells = [
+        *("", " ", "NULL", "0", "1", "yes", "-3", "1,234", "1.234", "36,5", "1e+05", "1.08829E+15"),
+        *("1e999", "007", "43650", "20190701", "01/07/2019", "13/07/2019", "07/13/2019", "total"),
+        *("2019-07-01T01:00:00Z", "1753-01-01", "31/02/2019", "14:05", "25:61", "9:00Z", "£4", "é"),
+    ]
+    rng, rows = np.random.default_rng(5), 60
+    mixed = {
+        f"c{number}": rng.choice(rng.choice(cells, rng.integers(1, 6)), rows)
+        for number in range(300)
+    }
+
+    proposal = start(tmp_path, pd.concat([visits.head(rows), pd.DataFrame(mixed)], axis="columns"))
+
+    predictors = load_study(proposal.study_file).predictors
+    left_out = [name for names in proposal.left_out.values() for name in names]
+    assert sorted(predictors.numeric + predictors.categorical + left_out) == sorted(
+        [*mixed, "age", "temperature", "complaint"]
+    )

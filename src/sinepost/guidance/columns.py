@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ ID = "Ids, or details that identify a person"
 FREE_TEXT = "Free text, or too many different values for a category"
 WITH_UNITS = "Numbers with a unit in the cell; remove the unit to use them"
 UNLISTABLE = "A name that is repeated, is not in every file or holds *; rename it to use it"
+
+Reader = Callable[[pa.Array], NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,7 @@ class Column:
 
     @cached_property
     def holds_dates(self) -> bool:
-        # A spreadsheet's serial dates would make any measurement in the tens of thousands a date.
-        numbers = matches(self._text, r"-?\d{1,7}([.,]\d+)?").sum() > len(self._text) / 2
-        return (not numbers or names.suggests(self.name, names.DATE)) and self._mostly(_dates)
+        return self._mostly(_dates)
 
     @property
     def _has_unit(self) -> bool:
@@ -156,13 +157,10 @@ class Column:
             self._text, lambda text: read_numbers(text, None, lambda: "point", semicolons=False)
         )
 
-    def _mostly(self, reads: Callable[[pa.Array], bool]) -> bool:
+    def _mostly(self, read: Reader) -> bool:
         """Whether most spellings can be read so. Trying a spread of them is enough."""
         text = self._text[:: len(self._text) // _DATES_TRIED + 1]
-        try:
-            return len(text) > 0 and reads(text)
-        except BadValues as bad:
-            return bool(bad.which.mean() < 0.2)
+        return len(text) > 0 and bool(pd.notna(_what_can_be_read(text, read)).mean() > 0.5)
 
 
 def survey(table: Table, wanted: Collection[str]) -> dict[str, Column]:
@@ -171,23 +169,23 @@ def survey(table: Table, wanted: Collection[str]) -> dict[str, Column]:
     return {name: Column(name, cells) for name, cells in table.read_spellings(listable).items()}
 
 
-def _what_can_be_read(
-    text: pa.Array, read: Callable[[pa.Array], NDArray[np.float64]]
-) -> NDArray[np.float64]:
+def _what_can_be_read(text: pa.Array, read: Reader) -> NDArray[Any]:
+    """Blank whatever the reader refuses, for one reason after another."""
     while True:
         try:
             return read(text)
         except BadValues as bad:
-            text = text.take(pa.array(np.arange(len(text)), mask=bad.which))
+            text = _without(text, bad.which)
 
 
-def _dates(text: pa.Array) -> bool:
-    read_datetimes(text, None, lambda: "day_first", use_offsets=False)
-    return True
+def _without(text: pa.Array, unwanted: NDArray[np.bool_]) -> pa.Array:
+    return text.take(pa.array(np.arange(len(text)), mask=unwanted))
 
 
-def _clock_times(text: pa.Array) -> bool:
-    if matches(text, r".*\d:\d\d.*").mean() <= 0.5:
-        return False
-    read_times_of_day(text, use_offsets=False)
-    return True
+def _dates(text: pa.Array) -> NDArray[np.datetime64]:
+    return read_datetimes(text, None, lambda: "day_first", use_offsets=False).clock
+
+
+def _clock_times(text: pa.Array) -> NDArray[np.timedelta64]:
+    """Without a colon, most small numbers would pass for times."""
+    return read_times_of_day(_without(text, ~matches(text, r".*\d:\d\d.*")), use_offsets=False)

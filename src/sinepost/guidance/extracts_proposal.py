@@ -38,6 +38,10 @@ def propose_extracts(draft: Draft, files: SortedFiles, sheet: str | None) -> Non
     crew, guessed = _write_ambulance(draft, files.ambulance, tables, sheet)
     draft.line(1, "emergency:")
     department = _write_emergency(draft, files, sheet)
+    if files.assumed:
+        guess = f"GUESS {quoted(files.assumed.name)} is the other extract, though not recognised"
+        draft.comment(1, guess)
+        draft.to_confirm.append(guess)
     if files.unknown:
         unused = listed(path.name for path in files.unknown)
         draft.to_confirm.append(

@@ -30,6 +30,8 @@ class SortedFiles:
     """The tables of investigations and of treatments."""
     links: list[Path] = field(default_factory=list)
     unknown: list[Path] = field(default_factory=list)
+    assumed: Path | None = None
+    """The one file of no known kind, if it was taken for the one extract that was lacking."""
 
 
 def open_files(paths: Sequence[Path], sheet: str | None, hints: Iterable[str] = ()) -> Table:
@@ -73,6 +75,10 @@ def sort_files(given: Mapping[str, Sequence[Path]], sheet: str | None) -> Sorted
         return "time" not in find_roles(tables[paths[0]][1], yas.ROLES)
 
     files.ambulance = sorted(ambulance.values(), key=is_child)
+    if len(files.unknown) == 1 and bool(files.ambulance) != bool(files.emergency):
+        files.assumed = files.unknown.pop()
+        files.ambulance = files.ambulance or [[files.assumed]]
+        files.emergency = files.emergency or [files.assumed]
     return files
 
 
