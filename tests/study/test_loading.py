@@ -42,10 +42,16 @@ def test_a_study_saved_on_windows_reads_the_same(load, encoding):
 
 
 def test_one_setting_of_a_preset_can_change_alone(load):
-    study = load(STUDY + "method: protocol\nfolds: {count: 3}\nnarrow: {start: {eta: 0.2}}\ntune:")
+    study = load(
+        STUDY
+        + "method: protocol\nfolds: {count: 3}\neliminate: {hyperparameters: {eta: 0.2}}\ntune:"
+    )
 
     assert (study.folds.count, study.folds.by) == (3, "random")
-    assert (study.narrow.start.eta, study.narrow.start.max_depth) == (0.2, 6)
+    assert (study.eliminate.hyperparameters.eta, study.eliminate.hyperparameters.max_depth) == (
+        0.2,
+        6,
+    )
     assert study.tune.search == "every_point"
 
 

@@ -88,7 +88,7 @@ def test_random_folds_are_stratified():
 
 @pytest.mark.parametrize("base", [-3.5, 3.5])
 def test_thinning_keeps_the_rarer_outcome_and_weights_the_other(base):
-    frame = small_cohort(rows=30_000, base=base)
+    frame = small_cohort(rows=60_000, base=base)
     cohort, thinned = plan(frame)
     _, whole = plan(frame, folds={"thin_to": None})
 

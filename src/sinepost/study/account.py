@@ -15,7 +15,8 @@ def departures(study: Method) -> list[str]:
             not study.learner.stop_early
         ),
         f"The protocol gives no number of trees; inner log loss chose up to "
-        f"{study.learner.rounds:,}.": study.learner.stop_early,
+        f"{study.learner.rounds:,}, and refits had more in proportion to their "
+        "extra rows.": study.learner.stop_early,
         f"Inner fits passed over columns seen in under {folds.min_column_rows} of their rows.": (
             folds.min_column_rows > 1
         ),
@@ -37,9 +38,8 @@ def departures(study: Method) -> list[str]:
         f"Elimination used {_changes(eliminate.hyperparameters)}, not XGBoost's defaults.": (
             eliminate.enabled and eliminate.hyperparameters != Hyperparameters()
         ),
-        f"Narrowing began from {_changes(narrow.start)}, not from XGBoost's defaults.": (
-            narrow.start != Hyperparameters()
-        ),
+        f"Narrowing did not begin from XGBoost's defaults, but from "
+        f"{'; or from '.join(map(_changes, narrow.start))}.": (narrow.start != paper.narrow.start),
         "No predictor was eliminated.": not eliminate.enabled,
         "Elimination was repeated within each hold-out's training hospitals, not run once on the "
         "whole cohort.": eliminate.enabled and eliminate.sees == "training",
@@ -52,7 +52,8 @@ def departures(study: Method) -> list[str]:
         f"The smallest set within {eliminate.tolerance:g} of the best C was taken.": (
             eliminate.enabled and eliminate.tolerance > 0
         ),
-        "That set was taken by the inner folds' mean rank, not by eliminating again.": (
+        "That set was taken by the inner folds' mean rank, not by eliminating again. Each fold "
+        "was then tuned on its own set, of that size or one step larger.": (
             eliminate.enabled and eliminate.ranking == "folds"
         ),
         "Narrowing was repeated within each hold-out's training hospitals, not run once on the "
@@ -73,7 +74,7 @@ def departures(study: Method) -> list[str]:
 
 def _changes(hyperparameters: Hyperparameters) -> str:
     changed = hyperparameters.model_dump(exclude_defaults=True)
-    return ", ".join(f"{name} {value:g}" for name, value in changed.items())
+    return ", ".join(f"{name} {value:g}" for name, value in changed.items()) or "those"
 
 
 def notes(study: Study) -> list[str]:

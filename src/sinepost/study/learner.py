@@ -31,7 +31,7 @@ class Learner(Section):
     """The number of trees in an inner fit."""
     stop_early: bool = True
     """Score each inner fit also at a quarter, about a half and 70% of its trees, and stop where
-    the inner log loss is least."""
+    the inner log loss is least. The refit gets more trees in proportion to its extra rows."""
     max_bin: int = Field(default=64, ge=2, le=1024)
     """The most bins that a number is cut into."""
     slowdown: int = Field(default=2, ge=1, le=10)

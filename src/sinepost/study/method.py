@@ -16,7 +16,6 @@ from sinepost.study.tune import Tune
 # The sections' own defaults are `nested`. These are spelt out so that one can be changed alone.
 NESTED: dict[str, Any] = {
     "eliminate": {"hyperparameters": Eliminate().hyperparameters.model_dump()},
-    "narrow": {"start": Narrow().start.model_dump()},
 }
 PROTOCOL: dict[str, Any] = {
     "folds": {"by": "random", "separate_patients": False, "thin_to": None, "min_column_rows": 0},
@@ -29,7 +28,7 @@ PROTOCOL: dict[str, Any] = {
         "ranking": "refit",
         "hyperparameters": Hyperparameters().model_dump(),
     },
-    "narrow": {"sees": "cohort", "search": "every_value", "start": Hyperparameters().model_dump()},
+    "narrow": {"sees": "cohort", "search": "every_value", "start": [Hyperparameters()]},
     "tune": {"search": "every_point"},
 }
 

@@ -50,11 +50,18 @@ class Narrow(Section):
     search: Literal["coarse_to_fine", "every_value"] = "coarse_to_fine"
     """Race a few spread values and then the winner's neighbours, or score every value on every
     fold."""
-    tolerance: float = Field(default=0.001, ge=0, le=0.5)
+    tolerance: float = Field(default=0.002, ge=0, le=0.5)
     """In a race, a rival must gain more than this in C to displace the value in hand."""
     keep: int = Field(default=3, ge=1, le=5)
     """How many values of each go into the grid. Three of each make 729 points."""
     values: SearchSpace = Field(default_factory=SearchSpace)
     """The values to try."""
-    start: Hyperparameters = Hyperparameters(max_depth=3, min_child_weight=2, colsample_bytree=0.6)
-    """The value that each has until its turn comes."""
+    start: OneOrMore[Hyperparameters] = Field(
+        default=[
+            Hyperparameters(max_depth=3, min_child_weight=2, subsample=0.8, colsample_bytree=0.4),
+            Hyperparameters(max_depth=5, min_child_weight=2, eta=0.2),
+        ],
+        min_length=1,
+    )
+    """The value that each has until its turn comes. Several such points are raced first: one
+    setting at a time cannot get from many weak effects to strong interactions."""

@@ -48,7 +48,7 @@ class Outcome(Section):
     """ECDS: `any` also accepts leaving before or just after the initial assessment."""
     leaving_suffices: bool = False
     """Whether a patient who left early is non-urgent whatever had been done."""
-    advice_codes: OneOrMore[Literal["22", "221", "222"]] = Field(["22", "221", "222"])
+    advice_codes: OneOrMore[Literal["22", "221", "222"]] = Field(default=["22", "221", "222"])
     """HES: the codes for advice that are accepted."""
     several_codes: Literal["test_each", "urgent"] = "test_each"
     """What it means when there is more than one investigation, or more than one treatment."""

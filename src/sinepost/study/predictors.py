@@ -40,7 +40,11 @@ class Predictors(Section):
         available = sorted({column.casefold() for column in columns})
         kinds: dict[str, PredictorKind] = {}
         for name, kind in declared.items():
-            matches = matching(name, available) if "*" in name else []
+            matches = (
+                matching(name, available)
+                if "*" in name and name.casefold() not in available
+                else []
+            )
             if not matches:
                 kinds[name] = kind
             for column in matches:

@@ -14,5 +14,5 @@ class Tune(Section):
     """Race narrowing's winner against a sample of the grid, or score every point on every fold."""
     rivals: int = Field(default=6, ge=0)
     """The size of that sample."""
-    tolerance: float = Field(default=0.001, ge=0, le=0.5)
+    tolerance: float = Field(default=0.002, ge=0, le=0.5)
     """In a race, a rival must gain more than this in C to displace narrowing's winner."""

@@ -54,11 +54,13 @@ def eliminate(
             ranking = descend(whole, sizes[: step + 1]).ranking
             selection = _everywhere(_columns(unit_of_column, ranking[:size]), search)
         else:
-            # Each fold keeps its own best, so its later scores are not flattered by the choice.
+            # Each fold is tuned on its own best, so its scores are not flattered by the choice.
+            # Rounding up to every other size lets hold-outs that chose alike share those fits.
+            tuning_size = sizes[step - step % 2]
             mean_rank = np.mean([np.argsort(descent.ranking) for descent in own], axis=0)
             selection = Selection(
                 columns=_columns(unit_of_column, np.argsort(mean_rank, kind="stable")[:size]),
-                fold_columns=[_columns(unit_of_column, d.ranking[:size]) for d in own],
+                fold_columns=[_columns(unit_of_column, d.ranking[:tuning_size]) for d in own],
             )
         return selection, [
             {"unit": settings.unit, "kept": kept, "inner_c": c, "chosen": kept == size}

@@ -44,7 +44,10 @@ def narrowing_trials(search: Search, settings: Narrow) -> int:
 
 
 def _shortlist(contest: Contest, settings: Narrow) -> tuple[Shortlist, list[dict[str, Any]]]:
-    winner, best_values, profile = settings.start, {}, []
+    winner, *others = settings.start
+    if others:
+        winner = contest.race(winner, others, settings.tolerance)
+    best_values, profile = {}, []
     for name, given in settings.values:
         # Simplest first, since ties go to the earlier.
         values = sorted(set(given), reverse=name in SIMPLER_WHEN_HIGHER)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sinepost.study.folds import Folds
 from sinepost.validation.encoded import EncodedCohort, Mask, digest_of
 
-FEWEST_THINNED_ROWS = 4_000
+FEWEST_THINNED_ROWS = 12_000
 """Below this a fit costs little, and thinning would only add noise."""
 
 SCORED_RATE_FACTOR = 2

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sinepost.progress import Progress
-from sinepost.study.learner import Hyperparameters
+from sinepost.study.learner import Hyperparameters, Learner
 from sinepost.study.tune import Tune
 from sinepost.validation.choices import Selection, Shortlist, Tuned, by_hold_out
 from sinepost.validation.contest import Contest
-from sinepost.validation.folds import Search
+from sinepost.validation.folds import MeanScore, Search
 from sinepost.validation.trial import Fitter
 
 
@@ -38,12 +38,7 @@ def tune(
             dict(point) | contest.standing(point)._asdict() | {"chosen": point == winner}
             for point in points
         ]
-        best = contest.standing(winner)
-        slowdown = fitter.learner.slowdown
-        slower = winner.model_copy(update={"eta": winner.eta / slowdown})
-        return Tuned(
-            hyperparameters=slower, rounds=best.rounds * slowdown, inner_c=best.inner_c
-        ), scores
+        return _for_refit(winner, contest.standing(winner), searches[at], fitter.learner), scores
 
     trials = sum(
         tuning_trials(search, math.prod(map(len, shortlist.values.values())), settings)
@@ -58,6 +53,21 @@ def tuning_trials(search: Search, points: int, settings: Tune) -> int:
     if settings.search == "every_point":
         return points * len(search.folds)
     return 2 * min(settings.rivals, points - 1) + len(search.folds)
+
+
+def _for_refit(
+    winner: Hyperparameters, standing: MeanScore, search: Search, learner: Learner
+) -> Tuned:
+    rounds = float(standing.rounds * learner.slowdown)
+    if learner.stop_early:
+        # The refit has more rows than an inner fit had, and they bear more trees.
+        inner_rows = [len(fold.split.training) + fold.split.thinned_rows for fold in search.folds]
+        rounds *= search.training.sum() / np.mean(inner_rows)
+    return Tuned(
+        hyperparameters=winner.model_copy(update={"eta": winner.eta / learner.slowdown}),
+        rounds=round(rounds),
+        inner_c=standing.inner_c,
+    )
 
 
 def _grid(shortlist: Shortlist) -> list[Hyperparameters]:
