@@ -168,14 +168,14 @@ def test_the_study_names_the_right_columns_whatever_their_names_hold(tmp_path, v
     odd = pd.DataFrame({name: rng.normal(size=len(visits)).round(2) for name in AWKWARD})
     roles = {"non_urgent": "out: #1\n'", "hospital": '"site" *'}
     frame = pd.concat([visits.rename(columns=roles), odd], axis="columns")
-    frame["a*"], frame["id\nname: x"] = odd["%"], range(len(frame))
+    frame["a*"], frame["a id\nname: x"] = odd["%"], range(len(frame))
 
     proposal = start(tmp_path, frame, outcome=roles["non_urgent"], cluster=roles["hospital"])
 
     found = sinepost.check(proposal.study_file)
     assert found.problems == []
-    assert set(found.cohort.predictors) == {*AWKWARD, "age", "temperature", "complaint"}
-    assert proposal.left_out[columns.UNLISTABLE] == ["a*"]
+    assert set(found.cohort.predictors) == {*AWKWARD, "a*", "age", "temperature", "complaint"}
+    assert proposal.left_out == {columns.ID: ["a id\nname: x"]}
 
 
 def test_no_value_reaches_the_study_even_from_a_file_with_no_header(tmp_path, visits):

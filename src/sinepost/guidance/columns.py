@@ -34,7 +34,7 @@ DATE = "Dates or times"
 ID = "Ids, or details that identify a person"
 FREE_TEXT = "Free text, or too many different values for a category"
 WITH_UNITS = "Numbers with a unit in the cell; remove the unit to use them"
-UNLISTABLE = "A name that is repeated, is not in every file or holds *; rename it to use it"
+UNLISTABLE = "A name that is repeated, or is not in every file"
 
 Reader = Callable[[pa.Array], NDArray[Any]]
 
@@ -165,8 +165,7 @@ class Column:
 
 def survey(table: Table, wanted: Collection[str]) -> dict[str, Column]:
     """Read columns in one pass. One that a study could not name is left out."""
-    listable = [name for name in wanted if "*" not in name]
-    return {name: Column(name, cells) for name, cells in table.read_spellings(listable).items()}
+    return {name: Column(name, cells) for name, cells in table.read_spellings(wanted).items()}
 
 
 def _what_can_be_read(text: pa.Array, read: Reader) -> NDArray[Any]:

@@ -29,6 +29,7 @@ def proposed(name: str, column: Column, blank_share: float) -> Proposed:
     assert kind
     event_only = (
         kind == "category"
+        and "*" not in name  # blank_means_none would take it for a pattern
         and blank_share > MAX_MISSING_SHARE
         and not _WAYS_TO_SAY_NONE.intersection(column.levels.cat.categories)
     )
