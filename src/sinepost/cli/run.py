@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from sinepost.cli.audit import StudyFile
 from sinepost.errors import InputError
+
+SLURM_CORES = 64
 
 
 def run(
@@ -21,14 +24,21 @@ def run(
         str | None,
         typer.Option(help="Only compute this stage again, and say whether it comes out the same."),
     ] = None,
+    slurm: Annotated[
+        bool, typer.Option("--slurm", help="Send the jobs to Slurm. --cores is then their total.")
+    ] = False,
 ) -> None:
     """Run a study, or whatever part of it is out of date.
 
     Example: sinepost run study.yaml --cores 2
     """
-    from sinepost.workflow.launch import WorkflowFailed, run_study
+    from sinepost.workflow.launch import SLURM_PROFILE, WorkflowFailed, run_study
 
-    cores = cores or os.cpu_count() or 1
+    cores = cores or (SLURM_CORES if slurm else os.cpu_count() or 1)
+    if slurm:
+        if not find_spec("snakemake_executor_plugin_slurm"):
+            raise InputError("--slurm needs sinepost's slurm extra: pip install '.[slurm]'")
+        snakemake_arguments = ["--profile", str(SLURM_PROFILE), *(snakemake_arguments or [])]
     if stage and snakemake_arguments:
         raise InputError("--stage runs without Snakemake, so it takes no arguments after --.")
     if stage:

@@ -15,7 +15,7 @@ from sinepost.study.folds import Folds
 from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection, by_hold_out
 from sinepost.validation.encoded import Columns
-from sinepost.validation.folds import Search, distinct_splits, mean_over
+from sinepost.validation.folds import Search, deciding_searches, distinct_splits, mean_over
 from sinepost.validation.splits import Split, make_split
 from sinepost.validation.trial import Fitter, Scores, Trial
 
@@ -37,7 +37,7 @@ def eliminate(
     unit_of_column = units_of_columns(fitter.cohort.variables, settings)
     sizes = step_sizes(int(unit_of_column[-1]) + 1, settings)
     descend = partial(_descend, fitter, unit_of_column, settings.hyperparameters)
-    deciding = searches[-1:] if settings.sees == "cohort" else searches
+    deciding = deciding_searches(searches, settings.sees)
     splits = distinct_splits(deciding)
     progress = Progress("eliminate", len(sizes) * len(splits))
     descents = fitter.workers.for_each(lambda split: descend(split, sizes), splits, progress)

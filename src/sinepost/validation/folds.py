@@ -64,6 +64,11 @@ def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]
 
 
+def deciding_searches(searches: Sequence[Search], sees: str) -> Sequence[Search]:
+    """The final model's search has the whole cohort, and under the protocol decides for all."""
+    return searches[-1:] if sees == "cohort" else searches
+
+
 def distinct_splits(searches: Sequence[Search]) -> list[Split]:
     return list(dict.fromkeys(fold.split for search in searches for fold in search.folds))
 

@@ -10,7 +10,7 @@ from sinepost.study.learner import Hyperparameters
 from sinepost.study.narrow import Narrow
 from sinepost.validation.choices import Selection, Shortlist, by_hold_out
 from sinepost.validation.contest import Contest
-from sinepost.validation.folds import Search
+from sinepost.validation.folds import Search, deciding_searches
 from sinepost.validation.trial import Fitter
 
 SIMPLER_WHEN_HIGHER = {"min_child_weight", "gamma"}
@@ -23,12 +23,11 @@ def narrow(
     fitter: Fitter, searches: Sequence[Search], selections: Sequence[Selection], settings: Narrow
 ) -> tuple[list[Shortlist], pd.DataFrame]:
     """Return each search's best few values, and the scores of all that it tried."""
-    first = -1 if settings.sees == "cohort" else 0
-    deciding = searches[first:]
+    deciding = deciding_searches(searches, settings.sees)
     progress = Progress("narrow", sum(narrowing_trials(search, settings) for search in deciding))
     decisions = fitter.workers.for_each(
         lambda pair: _shortlist(Contest(fitter, *pair), settings),
-        list(zip(deciding, selections[first:], strict=True)),
+        list(zip(deciding, selections[-len(deciding) :], strict=True)),
         progress,
     )
     shortlists = [shortlist for shortlist, _ in decisions]

@@ -10,6 +10,8 @@ from sinepost.study.loading import load_study
 from sinepost.workflow.files import PROBLEMS
 from sinepost.workflow.plan import WORKFLOW, Plan, require_files
 
+SLURM_PROFILE = WORKFLOW / "profiles" / "slurm"
+
 
 class WorkflowFailed(Exception):
     """Snakemake stopped for a reason that is not a known mistake of the user's."""

@@ -1,0 +1,58 @@
+"""Timing sinepost as a user runs it."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import yaml
+
+from sinepost.features.encoding import Variable
+from sinepost.validation.encoded import encode_cohort
+
+
+@dataclass(frozen=True)
+class Run:
+    results: Path
+    seconds: float
+    peak_mb: float
+    """Of all its processes together."""
+    said: str
+
+
+def run_sinepost(cohort, folder, seed, cores, until="model", **settings):
+    roles = [name for name in ("outcome", "hospital", "patient") if name in cohort.frame]
+    cohort.frame[roles + cohort.numeric + cohort.categorical].to_parquet(folder / "cohort.parquet")
+    (folder / "study.yaml").write_text(yaml.safe_dump(cohort.study(seed, **settings)))
+    return rerun(folder, cores, *(["--until", until] if until else []))
+
+
+def rerun(folder, cores, *snakemake_arguments):
+    command = [sys.executable, "-m", "sinepost", "run", "study.yaml", "--cores", str(cores)]
+    log, peak, started = folder / "said.txt", 0, time.perf_counter()
+    with log.open("w") as said:
+        run = psutil.Popen(
+            [*command, "--", *snakemake_arguments], cwd=folder, stdout=said, stderr=said
+        )
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):
+                family = [run, *run.children(recursive=True)]
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+                run.communicate(timeout=0.25)
+    seconds = time.perf_counter() - started
+    if run.returncode:
+        sys.exit(log.read_text())
+    return Run(folder / "results" / "benchmark", seconds, peak / 1e6, log.read_text())
+
+
+def encoded_cohort(results, seed):
+    variables = json.loads((results / "missingness" / "variables.json").read_bytes())
+    rows, predictors = (
+        pd.read_parquet(results / "cohort" / f"{name}.parquet") for name in ("rows", "predictors")
+    )
+    return encode_cohort(rows, predictors, [Variable(**entry) for entry in variables], seed)
