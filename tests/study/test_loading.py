@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,11 @@ def test_a_full_name_outranks_a_pattern():
     kinds = predictors.kinds(["OBSPULSE", "obsavpu", "age"])
 
     assert kinds == {"obspulse": "number", "obsAVPU": "category"}
+
+
+def test_the_settings_page_is_current():
+    docs = Path(__file__).parents[2] / "docs"
+
+    written = runpy.run_path(str(docs / "write_settings.py"))["page"]()
+
+    assert (docs / "settings.md").read_text(encoding="utf-8") == written

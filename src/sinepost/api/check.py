@@ -1,4 +1,4 @@
-"""A study's problems and the quality of its data, before anything is fitted."""
+"""A study's problems, the quality of its data, and the cost of running it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +18,8 @@ from sinepost.records.cohort import Cohort
 from sinepost.records.problems import Problems
 from sinepost.study.study import Study
 from sinepost.study.synthetic import Synthetic
+from sinepost.validation.cost import Cost, estimate_cost
+from sinepost.validation.encoded import encode_cohort
 from sinepost.workflow.manifest import Manifest
 from sinepost.workflow.plan import Plan, require_files
 from sinepost.workflow.stages.synth import write_extracts
@@ -36,9 +38,11 @@ class Checked:
     cohort: Cohort | None = field(default=None, repr=False)
     variables: list[Variable] | None = field(default=None, repr=False)
     """The predictors that are complete enough to use."""
+    cost: Cost | None = None
+    """Of a run from the cohort onward, if there is no problem."""
 
 
-def check(study: str | Path) -> Checked:
+def check(study: str | Path, *, cores: int = 1) -> Checked:
     """Check a study file and its data. Problems are returned, not raised, and nothing is kept."""
     study_file, problems = Path(study), Problems()
     settings = usable_study(study_file, problems)
@@ -52,7 +56,12 @@ def check(study: str | Path) -> Checked:
     # The reader, too, reports a file that is not there.
     absent = [f"Cannot open {path}:" for path in settings.supplied_files() if not path.is_file()]
     found = [problem for problem in _listed(problems) if not problem.startswith(tuple(absent))]
-    return Checked(found, warnings, tables, settings, made.cohort, made.variables)
+    cost = None
+    if made.cohort and made.variables and not found:
+        rows, predictors = made.cohort.rows, made.cohort.predictors
+        encoded = encode_cohort(rows, predictors, made.variables, settings.seed)
+        cost = estimate_cost(encoded, settings, cores)
+    return Checked(found, warnings, tables, settings, made.cohort, made.variables, cost)
 
 
 def _listed(problems: Problems) -> list[str]:

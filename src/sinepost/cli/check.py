@@ -1,17 +1,23 @@
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sinepost.cli.audit import StudyFile
 from sinepost.errors import InputError
+from sinepost.progress import duration
 
 
 def check(
-    study: Annotated[Path, typer.Argument(help="The study file.")],
+    study: StudyFile,
     out: Annotated[Path | None, typer.Option(help="A folder for the full tables, as CSV.")] = None,
+    cores: Annotated[
+        int | None, typer.Option(min=1, help="How many the run will use. Default: all.")
+    ] = None,
 ) -> None:
-    """List every problem in a study and its data, and their quality by hospital. Fits nothing.
+    """List every problem in a study and its data, their quality by hospital, and the run's cost.
 
     Example: sinepost check study.yaml --out quality
     """
@@ -19,7 +25,7 @@ def check(
     from sinepost.guidance import display
     from sinepost.workflow.artifacts import write_artifact
 
-    found = examine(study)
+    found = examine(study, cores=cores or os.cpu_count() or 1)
     print(display.problem_list(found.problems), end="", file=sys.stderr, flush=True)
     print(display.bullets("Warnings", found.warnings), end="")
     for name, summary in [
@@ -37,6 +43,11 @@ def check(
         for name, path in paths.items():
             write_artifact(path, found.tables[name])
         print(f"Wrote {len(paths)} tables to {out}")
+    if cost := found.cost:
+        print(
+            f"From the cohort on, expect about {cost.fits:,} fits, {duration(cost.seconds)} with "
+            f"--cores {cost.cores}, and {cost.memory_mb / 1000:.1f} GB of memory."
+        )
     print(display.verdict(found.problems, found.warnings, reached_cohort=bool(found.cohort)))
     if found.problems:
         raise typer.Exit(2)

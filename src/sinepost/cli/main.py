@@ -33,6 +33,8 @@ app.command()(evaluate)
 
 
 def main() -> None:
+    # A log on Windows cannot hold every letter of a hospital's name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="sinepost")
     except InputError as error:

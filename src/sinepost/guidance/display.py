@@ -1,7 +1,6 @@
 """Findings as plain lines, which read as well in a log as on a terminal."""
 
 import re
-import sys
 import textwrap
 from collections.abc import Sequence
 
@@ -28,9 +27,7 @@ _HEADINGS = {
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a name in a file cannot drive the terminal."""
-    safe = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    encoding = sys.stdout.encoding or "utf-8"  # A log on Windows cannot hold every letter.
-    return safe.encode(encoding, "backslashreplace").decode(encoding)
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def bullets(heading: str, items: Sequence[str]) -> str:

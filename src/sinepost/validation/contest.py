@@ -6,7 +6,7 @@ import numpy as np
 
 from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection
-from sinepost.validation.folds import MeanScore, Search, mean_over
+from sinepost.validation.folds import Fold, MeanScore, Search, mean_over
 from sinepost.validation.trial import Fitter, Scores, Trial
 
 LEADERS = 2
@@ -14,6 +14,17 @@ LEADERS = 2
 
 OPENING_EVENTS = 800
 """A race's first heat takes enough folds to hold this many of the rarer outcome."""
+
+
+def racing_trials(search: Search, rivals: int) -> int:
+    """Return how many trials a search typically asks for to race these, for estimates of time."""
+    folds = len(search.folds)
+    return round(folds + rivals * min(_opening_folds(search.folds) + 0.5, folds))
+
+
+def _opening_folds(folds: Sequence[Fold]) -> int:
+    events = np.cumsum([fold.rarer for fold in folds])
+    return min(int(np.searchsorted(events, OPENING_EVENTS)) + 1, len(folds))
 
 
 class Contest:
@@ -32,9 +43,7 @@ class Contest:
         self, incumbent: Hyperparameters, rivals: Sequence[Hyperparameters], tolerance: float
     ) -> Hyperparameters:
         """Give further folds only to rivals that lead by more than the tolerance."""
-        total = len(self._folds)
-        events = np.cumsum([fold.rarer for fold in self._folds])
-        opening = min(int(np.searchsorted(events, OPENING_EVENTS)) + 1, total)
+        total, opening = len(self._folds), _opening_folds(self._folds)
         self._score([incumbent], total)
         for folds in range(opening, total + 1):
             self._score(rivals, folds)

@@ -17,8 +17,7 @@ from sinepost.validation.trial import SPARE_ENTRIES, Fitter, Trial
 from sinepost.validation.tune import tuning_trials
 from sinepost.validation.workers import Workers
 
-# Measured. Hold-outs that share a fit's rows race different rivals, and so share about half.
-RACING_SHARERS = 2
+# Measured.
 JOB_SECONDS = 10
 JOB_MB = 350
 BYTES_AN_ENTRY = {"encoded": 30, "spare": 16, "fitting": 50}
@@ -67,7 +66,7 @@ def estimate_cost(cohort: EncodedCohort, method: Method, cores: int) -> Cost:
     spare = min(SPARE_ENTRIES, entries * rows * len(distinct_splits(searches)) / 2)
     memory = np.dot([entries, spare, entries * cores], list(BYTES_AN_ENTRY.values()))
     fits = ranking_fits + inner_fits + refits
-    return Cost(fits, JOB_SECONDS + seconds / cores, JOB_MB + memory / 1e6, cores)
+    return Cost(fits, JOB_SECONDS + seconds / cores, JOB_MB + float(memory) / 1e6, cores)
 
 
 def _seconds(fitter: Fitter, work: Callable[[], object]) -> float:
@@ -88,4 +87,5 @@ def _tuning_fits(searches: Sequence[Search], method: Method) -> int:
 
 def _shared(searches: Sequence[Search], trials: int) -> int:
     uses = sum(len(search.folds) for search in searches) / len(distinct_splits(searches))
-    return round(trials / min(uses, RACING_SHARERS))
+    # Searches with the same rows race partly different rivals: four save about half their fits.
+    return round(trials / math.sqrt(uses))

@@ -9,13 +9,13 @@ from sinepost.progress import Progress
 from sinepost.study.learner import Hyperparameters
 from sinepost.study.narrow import Narrow
 from sinepost.validation.choices import Selection, Shortlist, by_hold_out
-from sinepost.validation.contest import Contest
+from sinepost.validation.contest import Contest, racing_trials
 from sinepost.validation.folds import Search, deciding_searches
 from sinepost.validation.trial import Fitter
 
 SIMPLER_WHEN_HIGHER = {"min_child_weight", "gamma"}
 
-TRIALS_A_RACED_SETTING = 7
+RIVALS_A_SETTING = 2.5
 """Typical, for estimates of time."""
 
 
@@ -39,7 +39,8 @@ def narrow(
 def narrowing_trials(search: Search, settings: Narrow) -> int:
     if settings.search == "every_value":
         return len(search.folds) * sum(len(values) for _, values in settings.values)
-    return TRIALS_A_RACED_SETTING * sum(len(values) > 1 for _, values in settings.values) + 1
+    rivals = sum(min(len(values) - 1, RIVALS_A_SETTING) for _, values in settings.values)
+    return racing_trials(search, round(rivals))
 
 
 def _shortlist(contest: Contest, settings: Narrow) -> tuple[Shortlist, list[dict[str, Any]]]:

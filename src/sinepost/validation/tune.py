@@ -12,7 +12,7 @@ from sinepost.progress import Progress
 from sinepost.study.learner import Hyperparameters, Learner
 from sinepost.study.tune import Tune
 from sinepost.validation.choices import Selection, Shortlist, Tuned, by_hold_out
-from sinepost.validation.contest import Contest
+from sinepost.validation.contest import Contest, racing_trials
 from sinepost.validation.folds import MeanScore, Search
 from sinepost.validation.trial import Fitter
 
@@ -52,7 +52,7 @@ def tuning_trials(search: Search, points: int, settings: Tune) -> int:
     """Exact for the whole grid; typical for a race."""
     if settings.search == "every_point":
         return points * len(search.folds)
-    return 2 * min(settings.rivals, points - 1) + len(search.folds)
+    return racing_trials(search, min(settings.rivals, points - 1))
 
 
 def _for_refit(
