@@ -40,7 +40,7 @@ def tables_for(predictions):
         **curves(predictions)._asdict(),
         missingness=pd.DataFrame(
             {"variable": ["age", "gcs"], "missing_share": [0, 0.7], "kept": [True, False]}
-        ).assign(kind="number", columns=[1, 0]),
+        ).assign(kind="number", blank_share=[0.4, 0.7], columns=[1, 0]),
         choices=pd.DataFrame({"held_out": [*performance["cluster"], ""], **choices}),
         variables=pd.DataFrame({"variable": ["age"], "gain_share": [1.0]}),
     )
@@ -89,6 +89,10 @@ def test_the_page_gives_the_tables_figures(tables, page):
     assert "gcs number 70.0% dropped" in page.text
     assert all(sentence in page.text for sentence in tables.notes + tables.departures)
     assert page.tags.count("svg") == 8
+
+
+def test_blanks_that_were_read_as_none_are_shown(page):
+    assert "age number 0.0% 40.0% blank, read as none 1" in page.text
 
 
 def test_the_page_refers_to_nothing_outside_itself(page):
@@ -152,6 +156,13 @@ def test_a_degenerate_study_still_has_a_page_with_no_stray_blanks(predictions):
 )
 def test_the_summary_names_the_way_in_which_risks_are_wrong(truth, words):
     assert words in summary_of(simulated([2000] * 6, **truth))
+
+
+def test_the_summary_does_not_pass_off_pooled_oe_as_a_count_of_all_events():
+    small = simulated([400] * 4, shift=1.2)
+    predictions = pd.concat([small, simulated([20_000]).assign(cluster="large")])
+    said = re.search(r"Averaged over hospitals, [^.]* (\d+) happened", summary_of(predictions))
+    assert int(said[1]) > 150 * predictions["outcome"].sum() / predictions["risk"].sum()
 
 
 def test_the_summary_promises_nothing_about_a_new_hospital_from_two():

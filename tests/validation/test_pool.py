@@ -123,6 +123,15 @@ def test_the_slope_is_not_estimable_when_every_hospital_is_separated():
     assert pooled["note"]["slope"].startswith("not estimable: in no hospital")
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_one_risk_for_everyone_gives_no_interval_of_c_and_no_slope(seed):
+    sizes = np.random.default_rng(seed).integers(20, 90, 5)
+    pooled = pool(simulated(sizes, seed).assign(risk=0.2))
+    assert pooled.loc["c", ["estimate", "tau2", "i2"]].tolist() == [0.5, 0, 0]
+    assert pooled.loc["c", BOUNDS[1:]].isna().all()
+    assert "the same risk" in pooled["note"]["slope"]
+
+
 def test_row_order_changes_no_bit():
     predictions = simulated([300, 5, 1, 900, 40]).round({"risk": 2})
     shuffled = predictions.sample(frac=1, random_state=1)

@@ -22,7 +22,8 @@ def _discrimination(c: pd.Series) -> str:
     verdict = " That could be chance." if c["lower"] <= 0.5 <= c["upper"] else ""
     return (
         "Of two patients at one hospital, one with the outcome and one without, the model gave "
-        f"the first the higher risk {c['estimate']:.0%} of the time {_figures('C', c)}.{verdict}"
+        f"the first the higher risk {c['estimate']:.0%} of the time, counting a tie as half "
+        f"{_figures('C', c)}.{verdict}"
     )
 
 
@@ -31,7 +32,8 @@ def _level(oe: pd.Series) -> str:
         return "Whether its risks are too high or too low could not be estimated."
     verdict = _verdict(oe, below="too high", above="too low")
     return (
-        f"For every 100 events that it predicted, {number(100 * oe['estimate'], 0)} happened "
+        "Averaged over hospitals, for every 100 events that it predicted, "
+        f"{number(100 * oe['estimate'], 0)} happened "
         f"{_figures('O:E', oe)}{f', so its risks are {verdict}' if verdict else ''}."
     )
 

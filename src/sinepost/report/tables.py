@@ -27,7 +27,7 @@ class ReportTables:
     calibration: pd.DataFrame
     """From `curves`."""
     missingness: pd.DataFrame
-    """`variable`, `kind`, `missing_share`, `kept`, `columns`."""
+    """`variable`, `kind`, `blank_share`, `missing_share`, `kept`, `columns`."""
     choices: pd.DataFrame
     """A row for each `held_out` hospital, blank for the final model: its size and settings."""
     variables: pd.DataFrame

@@ -77,7 +77,8 @@ def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pool
     correction for few clusters, and is never let below what chance alone would give.
     """
     share = weights / weights.sum()
-    mean = float(share @ estimates)
+    # From the first estimate, so that equal ones leave no rounding error to pass for scatter.
+    mean = float(estimates[0] + share @ (estimates - estimates[0]))
     squares = (estimates - mean) ** 2
     known = np.isfinite(variances)
     # With no variance known, all the scatter is put down to chance.

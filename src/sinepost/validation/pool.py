@@ -146,6 +146,8 @@ class _Pooling:
         if measure == "intercept":
             return "random-effects logistic", one_stage.pool_intercept(sample)
         if measure == "slope":
+            if measures.is_constant(sample).all():
+                raise _NotEstimableError("each hospital gives all its patients the same risk")
             directions = self.separation[counted]
             overlap = self.performance["slope"].notna().any()
             if not (overlap or directions.min() < 0 < directions.max()):
