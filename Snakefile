@@ -1,14 +1,16 @@
 # The SINEPOST study: `snakemake --cores 2`, or add `--configfile STUDY` for your own.
 # The rules only wire stages together. They are in src/sinepost/workflow/rules/.
 
+import os
 import sys
 
 from sinepost.errors import InputError
-from sinepost.workflow.plan import RULES, RUN_STAGE, plan_study, resources
+from sinepost.workflow.plan import RULES, RUN_STAGE, STUDY_VARIABLE, plan_study, resources
 
 # The study is read from its file, not from `config`, so that the example's settings cannot leak
 # into it, and YAML cannot turn a code into a number.
-study_files = workflow.overwrite_configfiles or [f"{workflow.basedir}/config/config.yaml"]
+example = f"{workflow.basedir}/config/config.yaml"
+study_files = workflow.overwrite_configfiles or [os.environ.get(STUDY_VARIABLE, example)]
 try:
     plan = plan_study(study_files, workflow.config_settings.config)
 except InputError as error:

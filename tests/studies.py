@@ -46,5 +46,7 @@ def artifacts(results):
     return {
         path.relative_to(results).as_posix(): path.read_bytes()
         for path in results.rglob("*")
-        if path.is_file() and passed_over.isdisjoint(path.relative_to(results).parts)
+        if path.is_file()
+        and not path.name.startswith(".recipe")
+        and passed_over.isdisjoint(path.relative_to(results).parts)
     }

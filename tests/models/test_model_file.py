@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import prepare, small_cohort, validate
+from sklearn.metrics import roc_auc_score
 from xgboost import XGBClassifier
 
+from sinepost import InputError
 from sinepost.models.model_file import ModelFile
 from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection, Tuned
@@ -50,3 +52,25 @@ def test_risks_are_not_inflated_and_a_zero_is_not_missing():
     zero, five, missing = result.model.predict(pd.DataFrame({"pain": [0, 5, np.nan]}))
     assert zero > 0.9 and five < 0.05 and missing < 0.05
     assert result.predictions["risk"].mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_frame_is_read_for_prediction_as_it_was_for_training():
+    random = np.random.default_rng(0)
+    frame = small_cohort().set_axis(range(5000, 6600))
+    agrees = random.random((3, len(frame))) < 0.7
+    frame["fall"] = np.where(agrees[0] == frame["event"], "Y", "N")
+    frame["grade"] = np.where(agrees[1] == frame["event"], 3, 4)
+    frame["ethnic"] = np.where(
+        agrees[2] == frame["event"], "N", random.choice(list("AB"), len(frame))
+    )
+    names = {"numeric": [], "categorical": ["fall", "grade", "ethnic"]}
+
+    result = validate(frame, key=None, eliminate={"enabled": False}, **names)
+
+    risk = result.model.predict(frame)
+    assert roc_auc_score(frame["event"], risk) == pytest.approx(result.apparent["c"].iloc[0])
+    only_n = frame["ethnic"] == "N"
+    assert np.array_equal(result.model.predict(frame[only_n]), risk[only_n])
+    assert result.predictions["outcome"].sort_index().tolist() == frame["event"].tolist()
+    with pytest.raises(InputError, match="grade"):
+        result.model.predict(frame.drop(columns="grade"))

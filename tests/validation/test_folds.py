@@ -118,6 +118,14 @@ def test_events_in_one_hospital_only_are_refused_by_name():
         plan(frame)
 
 
-def test_one_hospital_cannot_be_held_out():
-    with pytest.raises(InputError, match="the cohort has 1"):
-        plan(small_cohort(hospitals=1))
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hospital": "one"}, "the cohort has 1"),
+        ({"event": 0}, "the same outcome"),
+        ({"person": "one"}, "fewer patients than hospitals"),
+    ],
+)
+def test_a_cohort_that_cannot_be_split_is_refused_with_the_cause(change, message):
+    with pytest.raises(InputError, match=message):
+        plan(small_cohort().assign(**change))

@@ -35,10 +35,11 @@ def test_a_hospitals_outcomes_cannot_move_its_own_risks(hospitals, key, share):
     before, after = validate(frame, key=key), validate(flip(frame, "H01", share), key=key)
 
     own = before.predictions["cluster"] == "H01"
-    assert before.predictions["key"].equals(after.predictions["key"])
-    assert before.predictions["risk"][own].equals(after.predictions["risk"][own])
+    assert before.predictions["key"].tolist() == after.predictions["key"].tolist()
+    same = before.predictions["risk"].to_numpy() == after.predictions["risk"].to_numpy()
+    assert same[own].all()
     assert of(before.choices, "held_out", "H01").equals(of(after.choices, "held_out", "H01"))
-    assert (before.predictions["risk"] != after.predictions["risk"])[~own].mean() > 0.9
+    assert same[~own].mean() < 0.1
 
 
 def inner_scores(frame):
@@ -125,6 +126,7 @@ def test_row_order_column_order_and_cores_change_nothing(key):
     shuffled = frame.sample(frac=1, random_state=3).iloc[:, ::-1]
     second = validate(shuffled, cores=3, numeric=["noise", "pain", "pulse", "age"], **settings)
 
-    for table in ("predictions", "choices", "performance", "pooled"):
+    assert first.predictions.to_dict("list") == second.predictions.to_dict("list")
+    for table in ("choices", "performance", "pooled"):
         assert getattr(first, table).equals(getattr(second, table))
     assert first.model == second.model

@@ -43,6 +43,7 @@ def states(study):
 def test_the_api_in_memory_gives_what_the_workflow_does(study):
     from_files, in_memory = sinepost.run(study), validate(small_cohort())
 
+    in_memory.predictions.reset_index(drop=True, inplace=True)
     for table in ("predictions", "performance", "pooled", "choices", "apparent", "flow"):
         pd.testing.assert_frame_equal(getattr(from_files, table), getattr(in_memory, table))
     assert from_files.model == in_memory.model
@@ -73,7 +74,8 @@ def test_a_rerun_keeps_the_earlier_answer(study):
     assert {"report.html", "model/model.json", "pool/pooled.csv"} < set(before)
 
 
-def test_an_input_replaced_by_an_older_file_is_noticed(study):
+def test_an_input_replaced_by_an_older_file_is_noticed_without_snakemakes_records(study):
+    shutil.rmtree(study.parent / ".snakemake")
     cohort = study.parent / "visits.csv"
     small_cohort(seed=1).to_csv(cohort, index=False)
     os.utime(cohort, (0, 0))
@@ -222,3 +224,41 @@ def test_a_category_that_is_always_blank_is_dropped_and_listed(tmp_path):
 
     decisions = pd.read_csv(results(study) / "missingness/decisions.csv", index_col="variable")
     assert decisions.loc["sex", ["kind", "blank_share", "kept"]].tolist() == ["category", 1, False]
+
+
+def test_an_edited_result_is_made_again(study):
+    before = artifacts(results(study))
+    (results(study) / "pool" / "pooled.csv").write_text("measure,estimate\nc,0.99\n")
+
+    call("sinepost", "run", study)
+
+    assert artifacts(results(study)) == before
+
+
+def test_a_study_saved_by_windows_runs(study):
+    study.write_text(study.read_text() + "title: Café\n", encoding="cp1252")
+
+    call("sinepost", "run", study)
+
+    assert "Café" in (results(study) / "report.html").read_text(encoding="utf-8")
+
+
+@posix_only
+def test_ctrl_c_stops_the_run_and_leaves_no_lock(tmp_path):
+    study = write_study(tmp_path)
+    run = subprocess.Popen(
+        command("sinepost", "run", study),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A test run in the background inherits an order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    while not fits_in_cache(study):
+        assert run.poll() is None
+        time.sleep(0.005)
+
+    os.killpg(run.pid, signal.SIGINT)
+
+    assert "Run it again to carry on" in run.communicate()[1]
+    call("sinepost", "run", study, "--", "--until", "eliminate")

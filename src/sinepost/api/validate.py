@@ -40,7 +40,8 @@ def validate(
     """Develop a model on a cohort, holding out each hospital in turn. Nothing is written.
 
     The named arguments are columns of `frame`. `settings` are a study file's other sections, such
-    as `method="protocol"` or `learner={"rounds": 200}`. The results equal that study's.
+    as `method="protocol"` or `learner={"rounds": 200}`. The results equal that study's,
+    and `predictions` has `frame`'s index.
     """
     roles = {"outcome": outcome, "cluster": cluster, "patient": patient, "key": key}
     columns = check_settings(CohortColumns, roles, source="validate")
@@ -62,4 +63,5 @@ def validate(
     pooled = pool_clusters(predictions, performance)
     model = with_validation(fit_final(fitter, selections[-1], tuned[-1])[0], pooled)
     apparent = apparent_performance(model, cohort.rows, cohort.predictors)
+    predictions.index = frame.index[cohort.origin]
     return Validation(performance, pooled, cohort.flow, predictions, choices, model, apparent)

@@ -1,5 +1,7 @@
 """The count of every value that was blanked, left out or read by a rule."""
 
+from typing import SupportsInt
+
 import pandas as pd
 
 
@@ -10,7 +12,7 @@ class Adjustments:
         self._source = source
         self._counts: dict[tuple[str, str], int] = {}
 
-    def note(self, column: str, reason: str, count: int) -> None:
+    def note(self, column: str, reason: str, count: SupportsInt) -> None:
         if count:
             key = (column.casefold(), reason)
             self._counts[key] = self._counts.get(key, 0) + int(count)

@@ -16,6 +16,8 @@ class Cohort:
     """Row for row with `rows`: floats for numbers, pandas categoricals for categories."""
     flow: pd.DataFrame
     """Every record that did not get here, by reason."""
+    origin: pd.Index
+    """Each row's label in the table that it was assembled from."""
 
 
 def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataFrame) -> Cohort:
@@ -28,7 +30,7 @@ def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataF
             f"{step.step}: {step.removed:,}" for step in flow.itertuples() if step.removed
         )
         raise InputError(f"No record is left for the cohort. {reasons or 'No rows were read'}.")
-    given = rows.reset_index(drop=True)
+    origin, given = rows.index, rows.reset_index(drop=True)
     predictors = predictors.reset_index(drop=True).apply(_with_sorted_levels)
     rows = pd.DataFrame(
         {
@@ -42,7 +44,10 @@ def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataF
     rows.insert(0, "key", keys)
     order = rows["key"].argsort().to_numpy()
     return Cohort(
-        rows.iloc[order].reset_index(drop=True), predictors.iloc[order].reset_index(drop=True), flow
+        rows.iloc[order].reset_index(drop=True),
+        predictors.iloc[order].reset_index(drop=True),
+        flow,
+        origin[order],
     )
 
 

@@ -139,6 +139,6 @@ def _quadrature_rule(nodes: int, dimensions: int) -> _Rule:
     points, weights = hermegauss(nodes)
     log_weights = np.log(weights / weights.sum()) + points**2 / 2
     return _Rule(
-        np.array(list(product(points, repeat=dimensions))),
-        np.array(list(product(log_weights, repeat=dimensions))).sum(axis=1),
+        np.array(list(product(points, repeat=dimensions)), dtype=np.float64),
+        np.array(list(product(log_weights, repeat=dimensions)), dtype=np.float64).sum(axis=1),
     )

@@ -84,7 +84,7 @@ def pool_r_squared(sample: Sample) -> tuple[Pooled, Pooled]:
             n,
             clusters.variance_of_mean(part.by_model * model + part.by_null * null),
         )
-        for part in linearise_r_squared(model_mean, null_mean)
+        for part in linearise_r_squared(np.asarray(model_mean), np.asarray(null_mean))
     )
     return cox_snell, nagelkerke
 

@@ -23,7 +23,8 @@ def departures(study: Method) -> list[str]:
         f"Predictors were dropped when over {study.missingness.max_missing_share:.0%} missing, "
         "not 30%.": study.missingness.max_missing_share != paper.missingness.max_missing_share,
         "Inner folds were whole hospitals, not random rows, unless there were fewer than four "
-        "hospitals.": folds.by == "hospital",
+        "hospitals. Where there were many, they were dealt into groups by size, and a group's "
+        "hospitals shared the choices that were made without any of them.": folds.by == "hospital",
         f"There were at most {folds.count} inner folds, not 5.": folds.count != paper.folds.count,
         "Where records named their patient, nobody was on both sides of a split.": (
             folds.separate_patients

@@ -1,5 +1,6 @@
 """The hundreds of ambulance fields that are mostly blank, and that the 30% rule removes."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, islice
@@ -60,7 +61,9 @@ def draw_sparse_fields(draws: Draws, variables: int) -> dict[str, pa.Array]:
     for position, field in enumerate(sparse_fields(variables)):
         filled = _FILLED_SHARES[position % len(_FILLED_SHARES)]
         # One draw settles both whether a cell is filled and with what.
-        codes = draws.rng.integers(np.ceil(len(field.values) / filled), size=draws.size, dtype="i4")
+        codes = draws.rng.integers(
+            math.ceil(len(field.values) / filled), size=draws.size, dtype="i4"
+        )
         columns[field.name] = pa.DictionaryArray.from_arrays(
             codes, pa.array(field.values), mask=codes >= len(field.values), safe=False
         )

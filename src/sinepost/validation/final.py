@@ -45,7 +45,7 @@ def apparent_performance(
     model: ModelFile, rows: pd.DataFrame, predictors: pd.DataFrame
 ) -> pd.DataFrame:
     """Score the model on the rows that it was fitted to. This is optimistic, and never pooled."""
-    return evaluate_clusters(rows.assign(cluster="all", risk=model.predict(predictors)))
+    return evaluate_clusters(rows.assign(cluster="all", risk=model.predict_prepared(predictors)))
 
 
 def _variables_of(cohort: EncodedCohort, columns: Columns) -> list[Variable]:

@@ -59,6 +59,14 @@ def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
             f"Holding out each hospital needs between 2 and {MAX_CLUSTERS:,} of them, and the "
             f"cohort has {hospitals:,}. Check the column that names the cluster."
         )
+    if not _rarer_count(cohort.outcome):
+        raise InputError(
+            "Every row of the cohort has the same outcome, so there is nothing to predict."
+        )
+    if settings.separate_patients and cohort.patient.max() < hospitals - 1:
+        raise InputError(
+            "The cohort has fewer patients than hospitals. Check the column that names the patient."
+        )
     if settings.by == "hospital" and hospitals >= FEWEST_FOR_HOSPITAL_FOLDS:
         return _by_hospital(cohort, settings)
     return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]

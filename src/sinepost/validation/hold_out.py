@@ -37,7 +37,7 @@ def predict_held_out(
                 training, held_out, columns, choice.hyperparameters, choice.rounds
             )
         shared = cohort.same_patients(held_out) & ~held_out
-        names = [cohort.variables[at].name for at in np.unique(variable_of[list(columns)])]
+        names = [cohort.variables[at].name for at in np.unique(variable_of[list(columns)]).tolist()]
         return {
             "held_out": name,
             "training_rows": int(training.sum()),

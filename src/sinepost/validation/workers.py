@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from sinepost.errors import InputError
 from sinepost.progress import Progress
 from sinepost.validation.cache import Cache
 
@@ -25,6 +26,8 @@ class Workers:
     def __init__(
         self, threads: int = 1, cache: Cache | None = None, shard: slice | None = None
     ) -> None:
+        if threads < 1:
+            raise InputError("cores should be at least 1.")
         self.fits = 0
         """Pieces of work done, as against shared or found in the cache."""
         self._threads = threads

@@ -1,4 +1,4 @@
-"""Checking results against their manifests. Call these from the folder that holds results/."""
+"""Checking results against their manifests, whose paths start from the folder above results/."""
 
 import os
 from collections.abc import Iterator
@@ -48,6 +48,20 @@ def outdated_stages(plan: Plan) -> list[str]:
         for stage in plan.stages()
         if (manifest := read_manifest(plan, stage)) and manifest.changes(plan.recipe(stage))
     ]
+
+
+def altered_stages(plan: Plan, folder: Path) -> list[str]:
+    """Return those with a result in `folder` that is no longer the one that they wrote."""
+    altered = []
+    for stage in plan.stages():
+        path = folder / plan.result(f"{stage}/manifest.json")
+        # Synthetic extracts are too large to read on every run.
+        if stage != "synth" and path.exists():
+            manifest = Manifest.read(path)
+            written = by_path(manifest.outputs) if manifest else {}
+            if not manifest or any(_Files().fault(folder / p, written[p]) for p in written):
+                altered.append(stage)
+    return altered
 
 
 def status(plan: Plan) -> list[StageStatus]:

@@ -1,14 +1,17 @@
 """Starting Snakemake on a study, from any folder."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 from sinepost.errors import InputError
 from sinepost.study.loading import load_study
+from sinepost.workflow.audit import altered_stages
 from sinepost.workflow.files import PROBLEMS
-from sinepost.workflow.plan import WORKFLOW, Plan, require_files
+from sinepost.workflow.plan import STUDY_VARIABLE, WORKFLOW, Plan, require_files
 
 SLURM_PROFILE = WORKFLOW / "profiles" / "slurm"
 
@@ -26,18 +29,26 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
     require_files(study)
     results = study_file.parent / Plan(study).result("")
     problems, log = results / PROBLEMS, results / "snakemake.log"
+    altered = altered_stages(Plan(study), study_file.parent)
     command = [
         *(sys.executable, "-m", "snakemake", "--snakefile", str(_snakefile())),
-        *("--configfile", study_file.name, "--cores", str(cores)),
+        *(("--forcerun", *altered) if altered else ()),
         # Every write is atomic, so an unfinished job can always be run again.
-        *("--rerun-incomplete", "--scheduler", "greedy", *snakemake_arguments),
+        *(
+            "--cores",
+            str(cores),
+            "--rerun-incomplete",
+            "--scheduler",
+            "greedy",
+            *snakemake_arguments,
+        ),
     ]
     try:
         results.mkdir(parents=True, exist_ok=True)
         problems.unlink(missing_ok=True)
         with log.open("wb") as chatter:
             stderr = None if snakemake_arguments else chatter
-            status = subprocess.run(command, cwd=study_file.parent, stderr=stderr).returncode
+            status = _wait_for(command, study_file, stderr)
     except OSError as error:
         raise InputError(
             f"Cannot write to {results}: {error.strerror}. Results go beside the study file."
@@ -53,6 +64,18 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
             f'run: sinepost run "{study_file}" -- --unlock'
         )
     raise WorkflowFailed(f"{said}Snakemake stopped with status {status}.")
+
+
+def _wait_for(command: list[str], study_file: Path, stderr: IO[bytes] | None) -> int:
+    environment = os.environ | {STUDY_VARIABLE: study_file.name}
+    snakemake = subprocess.Popen(command, cwd=study_file.parent, env=environment, stderr=stderr)
+    try:
+        return snakemake.wait()
+    except KeyboardInterrupt:
+        # Ctrl-C has reached Snakemake too, which needs a moment to stop its jobs and unlock.
+        snakemake.wait()
+        print("Stopped. Run it again to carry on from here.", file=sys.stderr)
+        raise
 
 
 def _snakefile() -> Path:

@@ -16,6 +16,8 @@ from sinepost.workflow.fingerprint import fingerprint, library_versions
 
 WORKFLOW = Path(__file__).parent
 RULES = WORKFLOW / "rules"
+STUDY_VARIABLE = "SINEPOST_STUDY"
+"""How `sinepost run` names the study. Snakemake would parse a `--configfile`, as UTF-8 only."""
 RUN_STAGE = str(WORKFLOW / "scripts" / "run_stage.py")
 
 _FITTING = ("seed", "folds", "learner")
@@ -73,10 +75,13 @@ class Plan:
     def receipts(self, stage: str) -> dict[str, str]:
         """The outputs that every stage has: its manifest, and an empty file named for its recipe.
 
-        Snakemake's own record of params does not travel with results. Without it, that file's
-        absence still shows a change.
+        Its absence shows changes that Snakemake would miss: an input replaced by an older file,
+        or any change once results have travelled without Snakemake's own records.
         """
-        name = hashlib.sha256(json.dumps(self.recipe(stage)).encode()).hexdigest()[:12]
+        stamps = [
+            (stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, self.supplied_files(stage))
+        ]
+        name = hashlib.sha256(json.dumps([self.recipe(stage), stamps]).encode()).hexdigest()[:12]
         return {
             "manifest": self.result(f"{stage}/manifest.json"),
             "marker": self.result(f"{stage}/.recipe-{name}"),
@@ -98,11 +103,16 @@ class Plan:
             "libraries": library_versions(module),
         }
 
-    def stamps(self, paths: Sequence[Path]) -> list[str]:
-        """Snakemake misses an input replaced by an older file, unless these are in its params."""
-        supplied = self.study.supplied_files()
-        found = [path.stat() for path in paths if path in supplied]
-        return [f"{stat.st_size} bytes at {stat.st_mtime_ns}" for stat in found]
+    def supplied_files(self, stage: str) -> list[Path]:
+        """The user's own files that a stage reads."""
+        study = self.study
+        read = {
+            "ingest": study.extracts.files() if study.extracts else [],
+            "link": study.linkage.files(),
+            "outcome": study.outcome.files(),
+            "cohort": study.cohort.file if study.cohort else [],
+        }
+        return [path for path in read.get(stage, []) if path in study.supplied_files()]
 
     def _account(self) -> dict[str, Any]:
         return {
@@ -140,6 +150,8 @@ def plan_study(study_files: Sequence[str | Path], config: dict[str, Any]) -> Pla
 
 
 def require_files(study: Study) -> None:
+    if braced := [path for path in study.input_files() if {"{", "}"} & set(str(path))]:
+        raise InputError(f"Rename {braced[0]}: Snakemake cannot take braces in a path.")
     if missing := [path for path in study.supplied_files() if not path.is_file()]:
         raise InputError(
             *(f"There is no file {path}. Paths are relative to the study file." for path in missing)

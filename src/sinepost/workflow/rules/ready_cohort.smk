@@ -8,6 +8,5 @@ rule cohort:
         **READING,
     params:
         recipe=plan.recipe("cohort"),
-        stamps=plan.stamps(plan.study.cohort.file),
     script:
         RUN_STAGE

@@ -14,7 +14,6 @@ rule ingest:
         **READING,
     params:
         recipe=plan.recipe("ingest"),
-        stamps=plan.stamps(plan.study.extracts.files()),
     script:
         RUN_STAGE
 
@@ -35,7 +34,6 @@ rule link:
         **TABLES,
     params:
         recipe=plan.recipe("link"),
-        stamps=plan.stamps(plan.study.linkage.files()),
     script:
         RUN_STAGE
 
@@ -57,7 +55,6 @@ rule outcome:
         **TABLES,
     params:
         recipe=plan.recipe("outcome"),
-        stamps=plan.stamps(plan.study.outcome.files()),
     script:
         RUN_STAGE
 
