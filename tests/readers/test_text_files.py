@@ -110,7 +110,7 @@ def test_a_row_is_kept_if_only_unread_columns_are_filled(read):
 def test_the_end_of_a_long_file_decides_how_its_start_is_read(read, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_LENGTH", 50)
     text = "n|d\n" + "1.234|01/07/2019\n" * 50 + "0,5|07/13/2019\n"
-    first = read(text, {"n": "number", "d": "date"}).iloc[0]
+    first = read(text, {"n": "number", "d": "datetime"}).iloc[0]
     assert first.tolist() == [1234, pd.Timestamp("2019-01-07")]
 
 

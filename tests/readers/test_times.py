@@ -30,7 +30,6 @@ from sinepost.readers.table import offset_column
 )
 def test_spellings_of_a_date_and_time(column, cell):
     assert column("datetime", [cell, ""]) == [Timestamp("2020-02-13 14:05"), None]
-    assert column("date", [cell]) == [Timestamp("2020-02-13")]
 
 
 def test_twelve_on_the_twelve_hour_clock(column):
@@ -41,19 +40,19 @@ def test_twelve_on_the_twelve_hour_clock(column):
 
 
 def test_one_date_settles_the_order_of_its_column(column):
-    assert column("date", ["01/07/2019", "13/07/2019"])[0] == Timestamp("2019-07-01")
-    assert column("date", ["01/07/2019", "07/13/2019"])[0] == Timestamp("2019-01-07")
+    assert column("datetime", ["01/07/2019", "13/07/2019"])[0] == Timestamp("2019-07-01")
+    assert column("datetime", ["01/07/2019", "07/13/2019"])[0] == Timestamp("2019-01-07")
 
 
 def test_an_ambiguous_date_needs_the_setting_or_another_column(column, column_refusal, read):
-    message = column_refusal("date", ["02/02/2019", "01/07/2019"])
+    message = column_refusal("datetime", ["02/02/2019", "01/07/2019"])
     assert "row 3: nothing shows" in message
     assert "`date_order`" in message
-    assert "year_first" in column_refusal("date", ["19-07-01"])
-    assert column("date", ["19-07-01"], date_order="year_first") == [Timestamp("2019-07-01")]
+    assert "year_first" in column_refusal("datetime", ["19-07-01"])
+    assert column("datetime", ["19-07-01"], date_order="year_first") == [Timestamp("2019-07-01")]
     july = [Timestamp("2019-07-01")] * 2
-    assert column("date", ["01/07/2019", "2019-07-01"], date_order="day_first") == july
-    frame = read("a,b\n01/07/2019,13/07/2019\n", {"a": "date", "b": "date"})
+    assert column("datetime", ["01/07/2019", "2019-07-01"], date_order="day_first") == july
+    frame = read("a,b\n01/07/2019,13/07/2019\n", {"a": "datetime", "b": "datetime"})
     assert frame["a"].tolist() == july[:1]
 
 

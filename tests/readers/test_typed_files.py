@@ -94,8 +94,8 @@ def test_excel_cells_of_dates_and_times(read, workbook):
         [dt.date(2019, 7, 2), 34],
         ["13/07/2019", dt.timedelta(hours=9)],
     ]
-    frame = read(workbook(a=rows), {"day": "date", "at": "time"})
-    assert (frame["day"] + frame["at"]).astype(str).tolist() == [
+    frame = read(workbook(a=rows), {"day": "datetime", "at": "time"})
+    assert (frame["day"].dt.normalize() + frame["at"]).astype(str).tolist() == [
         *("2019-07-01 14:05:00", "2019-07-02 00:34:00", "2019-07-13 09:00:00")
     ]
 

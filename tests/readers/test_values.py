@@ -24,7 +24,7 @@ def test_rounded_ids_are_refused(column_refusal, kind, cell):
     assert cell not in message
 
 
-@pytest.mark.parametrize("kind", ["text", "code", "category", "number", "flag", "date", "time"])
+@pytest.mark.parametrize("kind", ["text", "code", "category", "number", "flag", "datetime", "time"])
 def test_the_markers_that_programs_write_are_missing(column, kind):
     assert column(kind, ["", " ", "NA", "null", "NULL", ".", "#N/A", "n/a", "NaN"]) == [None] * 9
 
@@ -143,11 +143,16 @@ def test_every_problem_is_reported_at_once(refusal):
 
 
 def test_each_kind_has_its_type_even_with_no_rows(read):
-    kinds = ["text", "category", "number", "coded_number", "flag", "datetime", "date", "time"]
+    kinds = ["text", "category", "number", "coded_number", "flag", "datetime", "time"]
     frame = read(",".join(kinds), {kind: kind for kind in kinds})
     assert frame.empty
     assert frame.dtypes.astype(str).tolist() == [
         *("str", "category", "float64", "category", "float64"),
-        *("datetime64[us]", "datetime64[us]", "timedelta64[us]"),
+        *("datetime64[us]", "timedelta64[us]"),
     ]
     assert frame["coded_number"].cat.categories.dtype == pd.Index([0.5]).dtype
+
+
+def test_a_marker_for_a_misspelt_column_is_refused(refusal):
+    message = refusal("pain\n99\n", {"pain": "number"}, missing_in={"pian": "99"})
+    assert "`missing_in` names 'pian'" in message

@@ -264,3 +264,71 @@ def test_other_services_columns_are_read_through_a_mapping(saved):
 
     assert found.records["time"].tolist() == [pd.Timestamp("2019-07-01 09:30")]
     assert list(found.predictors) == ["age_years", "previous_contact_24h", "triage"]
+
+
+@pytest.mark.parametrize(("units", "years"), [("YY", [80, 18]), ("YM", [80, 1.5])])
+def test_the_unit_y_is_not_taken_for_yes(read, units, years):
+    rows = f"id | pcrage | pcragetype \n a | 80 | {units[0]} \n b | 18 | {units[1]}"
+
+    assert values(read(rows, "age_years")) == {"age_years": years}
+
+
+def test_a_value_is_left_out_if_any_reading_of_the_times_puts_it_on_the_journey(read):
+    rows = """
+        id | incdcaleftscene         | obstimecompleteduser    | obsresprate
+        a  | 2019-10-27 01:20        | 2019-10-27 01:40        | 11
+        b  | 2019-10-27 01:40        | 2019-10-27 01:20        | 12
+        c  | 2019-10-27 01:20        | 2019-10-27 00:55        | 13
+        d  | 2019-10-27 02:05        | 2019-10-27 01:55        | 14
+        e  | 2019-10-27 01:10 +00:00 | 2019-10-27 01:50 +01:00 | 15
+        f  | 09:20                   | 09:30                   | 16
+        f  | 09:40                   | 09:30                   | 16
+    """
+
+    assert values(read(rows, "obsresprate")) == {"obsresprate": [None, None, 13, 14, 15, None]}
+
+
+def test_a_next_set_in_columns_of_its_own_is_judged_by_its_own_time(read):
+    rows = """
+        id | incdcaleftscene | obstimecompleteduser | obstimecompleteduser_next | obsgcse_next
+        a  | 09:30           | 09:10                | 09:20                     | 4
+        b  | 09:30           | 09:10                | 09:40                     | 3
+    """
+
+    assert values(read(rows, "obsgcse_next")) == {"obsgcse_next": [4, None]}
+
+
+def test_timed_values_with_no_time_of_leaving_are_counted_or_refused(read):
+    rows = "id | obsgcse | obstimecompleteduser | drug | at \n a | 4 | 09:10 | x | 09:10"
+
+    assert adjusted(read(rows, "obsgcse")) == {
+        ("obstimecompleteduser", "no time of leaving the scene, so kept"): 1
+    }
+    with pytest.raises(InputError, match=r"columns\.left_scene"):
+        read(rows, categorical="drug", timed_by={"drug": "at"})
+
+
+def test_a_pattern_passes_over_what_dispatch_records_after_the_scene(read):
+    dispatch = """
+        id | ChiefComplaint | TimeLeftScene | TimeAtDest | TimeClear | HospitalAttended
+        a  | Fall           | 09:30         | 09:50      | 10:20     | Northfield
+    """
+
+    found = read("id \n a", categorical="*", children=[dispatch])
+
+    assert set(found.predictors) == {"chiefcomplaint", "previous_contact_24h"}
+
+
+def test_a_crew_cannot_have_left_before_the_call(read):
+    rows = """
+        id | incdate          | incdcaleftscene  | obstimecompleteduser | obsresprate
+        a  | 2019-10-27 01:50 | 2019-10-27 01:20 | 2019-10-27 01:10     | 11
+    """
+
+    assert values(read(rows, "obsresprate")) == {"obsresprate": [11]}
+
+
+def test_rows_that_differ_in_age_are_counted(read):
+    found = read("id | pcrage \n a | 5 \n a | 50", "age_years")
+
+    assert adjusted(found) == {("age_years", "rows differ, so the highest was taken"): 1}

@@ -70,7 +70,7 @@ def test_a_blank_id_links_to_nothing(linked, blank):
     found = linked(ambulance, emergency)
 
     assert found.pairs == {"a": "1"}
-    assert found.removed == {"No person id": 2, "No ambulance record": 2}
+    assert found.removed == {"No person id": 2, "The attendance has no person id": 2}
 
 
 def test_only_those_conveyed_to_an_emergency_department_link(linked):
@@ -274,3 +274,42 @@ def test_random_records_around_the_clock_change_link_as_a_plain_version_links_th
     assert found.pairs == expected
     contacts = found.read.records["previous_contact"].fillna(-1).tolist()
     assert contacts == [plain_contact(record, records) for record in records]
+
+
+def test_a_time_beside_the_date_serves_where_the_time_column_is_blank(linked):
+    ambulance = "id | who | at \n a | P | 10:00 \n b | Q | 10:00 \n c | R | 00:00"
+    emergency = """
+        id | who | at         | ARRIVALTIME
+        1  | P   | 10:30      |
+        2  | Q   | 2019-07-01 | 1045
+        3  | R   | 2019-07-01 |
+    """
+
+    found = linked(ambulance, emergency)
+
+    assert found.pairs == {"a": "1", "b": "2"}
+    assert found.removed["No arrival time"] == 1
+
+
+def test_a_patient_admitted_on_any_copy_of_an_attendance_is_urgent(linked):
+    ambulance = "id | who | at \n a | P | 10:00 \n b | Q | 10:00"
+    emergency = table("""
+        id | who | at    | AEATTENDDISP | TREAT2_01
+        1  | P   | 11:00 | 03           | 22
+        2  | P   | 11:00 | 01           |
+        3  | Q   | 11:00 | 03           | 22
+        4  | Q   | 11:00 | 99           |
+    """)
+
+    for rows in (emergency, emergency[::-1]):
+        found = linked(ambulance, rows)
+        assert found.pairs == {"a": "1", "b": "3"}
+        assert found.coded["outcome"].tolist() == [0, 1]
+        assert found.read.adjustments["count"].tolist() == [2]
+
+
+@pytest.mark.parametrize("name", ["ED Resus", "A&amp;E", "Accident and Emergency", "Resus"])
+def test_the_usual_names_of_the_emergency_department_link(linked, name):
+    ambulance = f"id | who | at | pocdepartment \n a | P | 10:00 | {name} \n b | Q | 10:00 | Ward"
+
+    assert linked(ambulance, "id | who | at \n 1 | P | 11:00 \n 2 | Q | 11:00").pairs == {"a": "1"}

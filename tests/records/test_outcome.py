@@ -129,6 +129,9 @@ def test_an_attendance_outside_the_definition_is_unknown_even_if_admitted():
         ({"treatments": "24"}, "no"),  # tetanus, though investigation 24 is "none"
         ({"investigations": "99"}, "no"),  # "other", though treatment 99 is "none"
         ({"investigations": "CX"}, "unknown"),
+        ({"investigations": "06 01"}, "unknown"),  # urinalysis with a suffix, or with an X-ray
+        ({"treatments": "30/12"}, "unknown"),
+        ({"treatments": "12 30"}, "no"),
     ],
 )
 def test_hes_codes_are_read_through_lost_zeros_and_local_suffixes(changes, expected):
@@ -173,25 +176,63 @@ def coded_by_month(rows):
 
 
 def test_a_hospital_that_submitted_no_investigations_has_no_outcomes():
-    silent = visits("A", 7, 2, investigations=None)
+    silent = visits("A", 7, 9, investigations=None)
     silent += visits("A", 7, 1, investigations=None, status="01")
     other = visits("B", 7, 1, investigations=None) + visits("B", 7, 1)
 
     found = coded_by_month(silent + other)
 
-    assert answers(found.rows["outcome"]) == ["unknown"] * 3 + ["yes"] * 2
-    assert found.rows["rests_on_blank"].tolist() == [False] * 3 + [True, False]
+    assert answers(found.rows["outcome"]) == ["unknown"] * 10 + ["yes"] * 2
+    assert found.rows["rests_on_blank"].tolist() == [False] * 10 + [True, False]
     assert found.rows["reason"][0] == "hospital did not submit investigations"
-    assert coded_by_month(silent).rows.equals(found.rows[:3])
+    assert coded_by_month(silent).rows.equals(found.rows[:10])
 
 
 @pytest.mark.parametrize(
     "changes", [{"destination": None}, {"status": None}, {"category": "9"}, {"treatments": "LOCAL"}]
 )
 def test_a_hospital_that_can_show_only_its_urgent_attendances_has_no_outcomes(changes):
-    rows = [ECDS | changes, ECDS | changes | {"investigations": X_RAY}]
+    rows = [ECDS | changes, ECDS | changes | {"investigations": X_RAY}] * 5
 
-    assert answers(coded(rows).rows["outcome"]) == ["unknown", "unknown"]
+    assert answers(coded(rows).rows["outcome"]) == ["unknown"] * 10
+
+
+@pytest.mark.parametrize("preset", ["sinepost", "nhs_digital", "study"])
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"investigations": None}, "unknown"),
+        ({"destination": None}, "unknown"),
+        ({"investigations": None, "treatments": None, "destination": WARD}, "no"),
+        ({"investigations": X_RAY, "treatments": None}, "no"),
+        ({"status": STREAMED_TO_GP, "destination": None}, "yes"),
+    ],
+)
+def test_a_lone_attendance_is_unknown_only_if_it_rests_on_its_blank(changes, expected, preset):
+    assert answers(coded([ECDS | changes], preset=preset).rows["outcome"]) == [expected]
+
+
+@pytest.mark.parametrize("usual", [HES, ECDS])
+def test_the_word_none_is_a_value_but_does_not_pass_for_submitting(usual):
+    row = usual | {"investigations": "None", "treatments": "none"}
+
+    assert answers(coded([row], blanks="urgent").rows["outcome"]) == ["yes"]
+    assert answers(coded([row] * 10).rows["outcome"]) == ["unknown"] * 10
+
+
+def test_labels_in_place_of_codes_are_refused():
+    with pytest.raises(InputError, match="status in words"):
+        coded([HES | {"status": "Discharged"}])
+
+
+def test_treatments_are_found_in_whichever_of_their_two_forms_is_filled_in():
+    patients = table("""
+        AEDEPTTYPE | AEARRIVALMODE | AEATTENDCAT | INVEST2_01 | TREAT2_01 | TREAT3_01 | AEATTENDDISP
+        01         | 1             | 1           | 24         | 12        |           | 03
+        01         | 1             | 1           | 24         | 22        | 222       | 03
+    """)
+
+    assert sinepost.outcome(patients, preset="nhs_digital")["non_urgent"].tolist() == [0, 1]
 
 
 def test_months_in_which_a_hospital_stopped_submitting_have_no_outcomes():

@@ -52,11 +52,35 @@ def test_a_misspelt_setting_is_refused(saved, tmp_path):
         command(saved(EXTRACT), "--out", tmp_path / "coded.csv", "--set", "blank=unknown")
 
 
-def test_the_extract_is_never_overwritten(saved):
+@pytest.mark.parametrize("name", ["table1.csv", "link.csv", "same_file.csv"])
+def test_the_extract_is_never_overwritten_under_any_of_its_names(saved, tmp_path, name):
     extract = saved(EXTRACT)
+    before = extract.read_bytes()
+    (tmp_path / "link.csv").symlink_to(extract)
+    (tmp_path / "same_file.csv").hardlink_to(extract)
 
     with pytest.raises(InputError, match="is an input"):
-        command(extract, "--out", extract)
+        command(extract, "--out", tmp_path / name)
+    assert extract.read_bytes() == before
+
+
+def test_several_files_are_one_extract(saved, tmp_path):
+    rows, out = table(EXTRACT), tmp_path / "coded.csv"
+
+    command(saved(rows[:1]), saved(rows[1:]), "--out", out)
+
+    assert as_text(out)["non_urgent"].tolist() == ["0", "1", "1", ""]
+
+
+def test_a_reading_setting_that_a_message_names_can_be_given(saved, tmp_path):
+    rows, out = table(EXTRACT).assign(ARRIVALDATE="01/07/2019"), tmp_path / "coded.csv"
+
+    with pytest.raises(InputError, match=r"(?s)`date_order`.*--set NAME=VALUE"):
+        command(saved(rows), "--out", out)
+    assert "2 non-urgent" in command(saved(rows), "--out", out, "--set", "date_order=day_first")
+    with pytest.raises(InputError, match="`date_order`"):
+        sinepost.outcome(rows)
+    assert sinepost.outcome(rows, date_order="day_first")["non_urgent"].sum() == 2
 
 
 def test_a_users_own_outcome_column_is_never_replaced():
@@ -100,3 +124,12 @@ def test_the_full_definition_finds_nobody_in_the_artificial_hes_sample(shared):
     sample = pd.read_csv(shared / "nhs/samples/artificial_hes_ae_0708_truncated.csv", dtype="str")
 
     assert set(sinepost.outcome(sample)["non_urgent_reason"]) == {"department type not known"}
+
+
+def test_an_attendance_with_no_id_to_find_its_codes_by_is_unknown(saved, tmp_path):
+    rows = table(EXTRACT)[1:3].drop(columns="INVEST2_01").assign(AEKEY=["1", None])
+    tests, out = saved("AEKEY | code \n 1 | 06"), tmp_path / "coded.csv"
+
+    command(saved(rows), "--out", out, "--set", f"investigations.file={tests}")
+
+    assert as_text(out)["non_urgent"].tolist() == ["1", ""]

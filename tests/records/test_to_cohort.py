@@ -129,7 +129,8 @@ def test_every_row_is_in_the_cohort_or_counted_out_in_any_order(tmp_path, stages
         assert (lines[path] - steps["removed"].cumsum()).equals(steps["remaining"])
     for stage in ("read", "cohort"):
         for name, frame in vars(getattr(found, stage)).items():
-            pd.testing.assert_frame_equal(getattr(getattr(shuffled, stage), name), frame)
+            again = getattr(getattr(shuffled, stage), name)
+            pd.testing.assert_frame_equal(pd.DataFrame(again), pd.DataFrame(frame))
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sinepost.records.adjustments import Adjustments
 from sinepost.records.emergency_table import CODE_FIELDS, read_roles
 from sinepost.records.outcome import Outcomes, code_outcomes
 from sinepost.study.extracts import EmergencyExtract
+from sinepost.study.files import TableFormat
 from sinepost.study.loading import check_settings
 from sinepost.study.outcome import Outcome
 
@@ -23,11 +24,12 @@ def outcome(
     """Return the attendances with `non_urgent` (1, 0 or missing) and `non_urgent_reason` added.
 
     `columns` names the column of any role that is not recognised. `settings` are those of a
-    study's `outcome` section, such as `preset="study"`.
+    study's `outcome` section, such as `preset="study"`, or for reading, such as `date_order`.
     """
-    table = table_of_frame(attendances, "attendances")
-    given = {"file": table.name, "columns": columns or {}}
+    reading = {name: settings.pop(name) for name in TableFormat.model_fields if name in settings}
+    given = reading | {"file": "attendances", "columns": columns or {}}
     extract = check_settings(EmergencyExtract, given, source="outcome")
+    table = table_of_frame(attendances, "attendances", extract)
     outcomes = code_table(table, extract, check_settings(Outcome, settings, source="outcome"))
     return with_outcomes(attendances, outcomes)
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -5,9 +6,13 @@ import typer
 
 from sinepost.errors import InputError
 
+_NAMES_A_SETTING = re.compile(r"`|\b(extracts|set outcome)\.")
+
 
 def outcome(
-    file: Annotated[Path, typer.Argument(help="An emergency department extract.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="An emergency department extract, in one file or several.")
+    ],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
     preset: Annotated[str, typer.Option(help="sinepost, nhs_digital or study.")] = "sinepost",
     changes: Annotated[
@@ -32,16 +37,24 @@ def outcome(
     from sinepost.workflow.artifacts import write_artifact
 
     given = {"preset": preset} | _nested(changes or [])
+    if "file" in given:
+        raise InputError("--set file: name the extract's files straight after `sinepost outcome`.")
     reading = {name: given.pop(name) for name in EmergencyExtract.model_fields if name in given}
     settings = check_settings(Outcome, given, source="Options")
-    extract = check_settings(EmergencyExtract, reading | {"file": file}, source="Options")
+    extract = check_settings(EmergencyExtract, {"file": files} | reading, source="Options")
     if out.suffix != ".csv":
         raise InputError(f"The output is CSV, so give it a name that ends in .csv, not {out.name}.")
-    if out.resolve() in {path.resolve() for path in extract.files() + settings.files()}:
+    inputs = filter(Path.exists, extract.files() + settings.files())
+    if out.exists() and any(map(out.samefile, inputs)):
         raise InputError(f"{out} is an input. Give --out another name, so that it is kept.")
 
-    table = open_emergency(extract)
-    outcomes = code_table(table, extract, settings)
+    try:
+        table = open_emergency(extract)
+        outcomes = code_table(table, extract, settings)
+    except InputError as error:
+        if not _NAMES_A_SETTING.search(str(error)):
+            raise
+        raise InputError(*error.problems, "Give each setting as --set NAME=VALUE.") from None
     write_artifact(out, with_outcomes(table.read_all_text(), outcomes))
     print(outcomes.summary(outcomes.rows["outcome"]))
     unknown = outcomes.rows["reason"][outcomes.rows["outcome"].isna()]

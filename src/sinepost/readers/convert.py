@@ -49,7 +49,7 @@ class Converter:
                 return numbers.read_flags(self._text(name))
             case "time":
                 return times.read_times_of_day(self._text(name), use_offsets)
-            case "datetime" | "instant" | "date":
+            case "datetime" | "instant":
                 order = self._settings.date_order
                 return times.read_datetimes(
                     self._text(name), order, lambda: self._date_order, use_offsets
@@ -120,11 +120,8 @@ def build_column(kind: Kind, files: Sequence[Cells], converted: Sequence[Any]) -
             return spread(files, np.concatenate(converted), np.nan)
         case "time":
             return spread(files, np.concatenate(converted), "NaT")
-        case "datetime" | "instant" | "date":
-            clock = np.concatenate([part.clock for part in converted])
-            if kind == "date":
-                clock = clock.astype("M8[D]").astype(clock.dtype)
-            return spread(files, clock, "NaT")
+        case "datetime" | "instant":
+            return spread(files, np.concatenate([part.clock for part in converted]), "NaT")
 
 
 def build_offsets(files: Sequence[Cells], converted: Sequence[times.Times]) -> NDArray[Any]:

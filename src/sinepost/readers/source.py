@@ -16,11 +16,10 @@ Kind = Literal[
     "flag",
     "datetime",
     "instant",
-    "date",
     "time",
 ]
 NUMBER_KINDS = ("number", "coded_number")
-DATE_KINDS = ("datetime", "instant", "date")
+DATE_KINDS = ("datetime", "instant")
 
 
 class Batch(NamedTuple):

@@ -50,6 +50,11 @@ class Table:
                 self._spellings.setdefault(folded(column), column)
         self.name = ", ".join(source.name for source in sources)
         self.columns = list(self._spellings.values())
+        if absent := [column for column in settings.missing_in if not self.find(column)]:
+            raise InputError(
+                f"`missing_in` names {', '.join(map(repr, absent))}, but {self.name} has no such "
+                "column. Correct the name, or move the setting beside the file that has it."
+            )
 
     def find(self, name: str) -> str | None:
         """Return the file's spelling of a column's name, ignoring case and stray spaces."""
@@ -60,7 +65,7 @@ class Table:
 
         text: exact ids and codes. code: the same in upper case. category: a categorical of
         labels. number, flag: float64. coded_number: a categorical of float64, for wide tables.
-        datetime, date: the UK's clock. time: timedelta. instant: a datetime, and its
+        datetime: the UK's clock. time: timedelta. instant: a datetime, and its
         `offset_column`.
         """
         problems: list[str] = []
@@ -187,9 +192,9 @@ def open_table(source: TableFile, known_columns: Collection[str]) -> Table:
     return Table(sources, source)
 
 
-def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
+def table_of_frame(frame: pd.DataFrame, name: str, settings: TableFormat | None = None) -> Table:
     """Treat a data frame as a file. Every row is kept, and messages count them from 1."""
-    return Table([DataFrame(frame, name)], TableFormat())
+    return Table([DataFrame(frame, name)], settings or TableFormat())
 
 
 def offset_column(name: str) -> str:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from sinepost.errors import InputError
 
+AGE_RANGE = (0, 120)
+AGE_BLANKED = "outside {} to {}, so blanked".format(*AGE_RANGE)
 UNITS_A_YEAR = {
     spelling: count
     for spellings, count in [

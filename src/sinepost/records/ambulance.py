@@ -8,13 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.records import yas
 from sinepost.records.adjustments import Adjustments
-from sinepost.records.ages import ages_in_years
-from sinepost.records.ambulance_tables import Part, read_parts
+from sinepost.records.ages import AGE_BLANKED, AGE_RANGE, ages_in_years
+from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, read_parts
 from sinepost.records.clock import TWO_READINGS, instants, lacks_time_of_day, seconds, two_readings
 from sinepost.records.contacts import previous_contact
-from sinepost.records.findings import Findings
+from sinepost.records.findings import HIGHEST_TAKEN, Findings
 from sinepost.records.flow import Flow
 from sinepost.records.identifiers import PLACEHOLDER_BLANKED, positions, without_placeholders
 from sinepost.records.roles import no_column
@@ -23,7 +22,6 @@ from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
 CATEGORY_ROLES = ("sex", "destination", "department")
-DEPARTURE_ROLES = ("left_scene", "reached_hospital")
 
 
 @dataclass(frozen=True)
@@ -58,10 +56,8 @@ def read_ambulance(
     renumbered = np.append(np.where(flow.kept, np.cumsum(flow.kept) - 1, -1), -1)
     records = records[flow.kept].reset_index(drop=True)
     adjustments.note(main.roles["time"], TWO_READINGS, two_readings(records))
-    # Where the time of leaving is missing, the crew had at least left by the time they arrived.
-    departures = [seconds(records.pop(role)) for role in DEPARTURE_ROLES if role in records]
-    left_scene = np.fmin.reduce([np.full(len(records), np.nan), *departures])
     owners = [renumbered[owner] for owner in owners]
+    left_scene = _left_scene(parts, owners, seconds(records["earliest"]))
     findings = Findings(parts, owners, records, left_scene, extract, adjustments)
     return Ambulance(
         records,
@@ -80,6 +76,20 @@ def _owners(child: Part, keys: pd.Series, adjustments: Adjustments) -> NDArray[n
         )
     adjustments.note(child.table.name, "child rows of no record, so left out", (owner < 0).sum())
     return owner
+
+
+def _left_scene(
+    parts: Sequence[Part], owners: Sequence[NDArray[np.intp]], called: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return the earliest that each crew can have left, in seconds, or else reached hospital."""
+    called = np.append(called, np.nan)  # The spare place takes the rows of no record.
+    left = np.full(len(called), np.nan)
+    for part, owner in zip(parts, owners, strict=True):
+        for role in part.roles.keys() & DEPARTURE_ROLES:
+            times = instants(part.cells, part.roles[role])
+            earliest, latest = seconds(times["earliest"]), seconds(times["latest"])
+            np.fmin.at(left, owner, np.where(earliest < called[owner], latest, earliest))
+    return left[:-1]
 
 
 def _one_row_each(
@@ -102,6 +112,8 @@ def _one_row_each(
             records[role], several = collapse(len(keys))
             if role in ("person", "time"):
                 torn[several] = True
+            elif role in ("age_years", "conveyed"):
+                adjustments.note(role, HIGHEST_TAKEN, len(several))
 
     frame = pd.DataFrame(records)
     if lacks_time_of_day(frame["time"]):
@@ -123,17 +135,10 @@ def _role_columns(part: Part, adjustments: Adjustments) -> dict[str, pd.Series]:
             adjustments.note(roles[role], PLACEHOLDER_BLANKED, blanked)
     if "time" in roles:
         columns |= instants(cells, roles["time"], roles.get("time_of_day"))
-    for role in DEPARTURE_ROLES:
-        if role in roles:
-            columns[role] = instants(cells, roles[role])["latest"]
     if "age" in roles:
         units = cells[roles["age_unit"]] if "age_unit" in roles else None
         years = ages_in_years(cells[roles["age"]], units, part.table.locate)
-        columns["age_years"] = years.where(years.between(*yas.AGE_RANGE))
+        columns["age_years"] = years.where(years.between(*AGE_RANGE))
         blanked = years.notna() & columns["age_years"].isna()
-        adjustments.note(
-            roles["age"],
-            "outside {} to {}, so blanked".format(*yas.AGE_RANGE),
-            cells.loc[blanked, roles["record"]].nunique(),
-        )
+        adjustments.note(roles["age"], AGE_BLANKED, cells.loc[blanked, roles["record"]].nunique())
     return columns

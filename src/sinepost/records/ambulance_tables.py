@@ -8,7 +8,7 @@ import pandas as pd
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Kind, Table, open_table
 from sinepost.records import yas
-from sinepost.records.candidates import Candidate, choose_candidates, fitting
+from sinepost.records.candidates import NEXT, Candidate, choose_candidates, fitting
 from sinepost.records.problems import Problems
 from sinepost.records.roles import find_roles, header_hints, no_column, with_given
 from sinepost.study.extracts import AmbulanceExtract
@@ -21,7 +21,7 @@ KINDS: dict[str, Kind] = {
     "time": "instant",
     "time_of_day": "time",
     "age": "text",
-    "age_unit": "category",
+    "age_unit": "code",
     "sex": "category",
     "conveyed": "flag",
     "destination": "category",
@@ -31,6 +31,7 @@ KINDS: dict[str, Kind] = {
     "observation_type": "category",
     "observation_time": "instant",
 }
+DEPARTURE_ROLES = ("left_scene", "reached_hospital")
 OF_EACH_TABLE = ("record", "observation_type", "observation_time")
 
 
@@ -69,6 +70,11 @@ def read_parts(
     columns = sorted({folded(column) for table in tables for column in table.columns})
     candidates = choose_candidates(predictors, extract, columns, names, emergency_columns, problems)
     _check_settings(extract, columns, problems)
+    if extract.timed_by and not any(role in found for found in roles for role in DEPARTURE_ROLES):
+        problems.add(
+            no_column(tables[0].name, "ambulance", "left_scene")
+            + " Without it, extracts.ambulance.timed_by cannot leave out the journey's values."
+        )
     parts = []
     for table, found in zip(tables, roles, strict=True):
         with problems.gathering():
@@ -136,6 +142,12 @@ def _read(
         for pattern, timer in (timers | extract.timed_by).items()
         for column in fitting([pattern], kinds)
         if folded(timer) in columns
+    }
+    # A file with a column for each set may have a time for each, too.
+    timed_by |= {
+        column: timer + NEXT
+        for column, timer in timed_by.items()
+        if column.endswith(NEXT) and timer + NEXT in columns
     }
     helpers: dict[str, Kind] = dict.fromkeys(timed_by.values(), "instant")
     helpers |= {

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.readers.table import offset_column
+from sinepost.readers.times import TIME_ZONE
 
-ZONE = "Europe/London"
 TWO_READINGS = "in the hour that comes twice when the clocks go back"
 
 
@@ -22,17 +22,19 @@ def instants(
     """Return `time` on the clock, and its `earliest` and `latest` readings in UTC.
 
     `column` was read as an instant. `time_of_day` names a column that holds its clock time.
+    Where that is blank, a time beside the date serves.
     """
     time, offset = frame[column], frame[offset_column(column)]
     if time_of_day:
-        time = time.dt.normalize() + frame[time_of_day]
-        offset = pd.Series(index=frame.index, dtype=offset.dtype)  # the date's is not the time's
+        day, clock = time.dt.normalize(), frame[time_of_day]
+        time = (day + clock).fillna(time.where(time != day))
+        offset = offset.where(clock.isna())  # the date's is not the time's
     time = time.astype("datetime64[us]")
 
     def reading(summer: bool) -> pd.Series:
         # A time in the hour that spring skips comes from a clock that was not yet put forward.
         local = time.dt.tz_localize(
-            ZONE, ambiguous=np.full(len(time), summer), nonexistent=pd.Timedelta(hours=1)
+            TIME_ZONE, ambiguous=np.full(len(time), summer), nonexistent=pd.Timedelta(hours=1)
         )
         return (time - offset).fillna(local.dt.tz_convert(None)).astype("datetime64[us]")
 

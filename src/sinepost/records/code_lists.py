@@ -6,6 +6,7 @@ from pathlib import Path
 from sinepost.errors import InputError
 from sinepost.readers.table import open_table
 from sinepost.records.codes import is_snomed_id
+from sinepost.records.emergency_table import CODE_LISTS
 from sinepost.study.files import TableFile
 from sinepost.study.outcome import Outcome
 
@@ -19,6 +20,10 @@ UNLISTED = "unlisted"
 """The group of a well-formed SNOMED CT id that is in no list, as newer ones are not."""
 MALFORMED = "malformed"
 """The group of anything else that is in no list."""
+NONE = "none"
+"""The group of the word None, as an investigation or a treatment."""
+# 06 01 may be a code with a suffix, or two codes.
+_SECOND_CODE = re.compile(r"\d[^0-9A-Z]+\d\d")
 
 CodeLists = dict[tuple[str, str], dict[str, str]]
 """For each coding (`ecds` or `hes`) and field, each code's group."""
@@ -34,17 +39,10 @@ def load_code_lists(settings: Outcome) -> CodeLists:
             lists["hes", "treatments"][code] = "urgent"
 
     changes = _entries(settings.code_list) if settings.code_list else []
-    for field in ("investigations", "treatments"):
-        changes += [
-            (
-                f"outcome.extra_{field}",
-                "ecds" if len(code) > 3 else "hes",
-                field,
-                code,
-                "non_urgent",
-            )
-            for code in getattr(settings, f"extra_{field}")
-        ]
+    for field in CODE_LISTS:
+        for code in getattr(settings, f"extra_{field}"):
+            coding = "ecds" if len(code) > 3 else "hes"
+            changes.append((f"outcome.extra_{field}", coding, field, code, "non_urgent"))
     problems = []
     for place, coding, field, code, group in changes:
         if (coding, field) not in lists:
@@ -91,11 +89,14 @@ def _regroup(codes: dict[str, str], code: str, group: str, *, with_subcodes: boo
 def group_of(code: str, lists: CodeLists, coding: str, field: str) -> str:
     """Look a code up, allowing for a lost leading zero and for a hospital's own suffix."""
     codes = lists[coding, field]
+    if code == "NONE" and field in CODE_LISTS:
+        return NONE
     if coding == "ecds" and field not in SHORT_FIELDS:
         return codes.get(code, UNLISTED if is_snomed_id(code) else MALFORMED)
     spellings = [code, code.zfill(2)]
     if field in ("category", "arrival_mode"):
         spellings.append(code.removeprefix("0"))
-    elif coding == "hes" and field in ("investigations", "treatments") and len(code) <= 6:
+    elif coding == "hes" and field in CODE_LISTS and len(code) <= 6:
         spellings += [code[:3], code[:2]]
-    return next((codes[spelling] for spelling in spellings if spelling in codes), MALFORMED)
+    group = next((codes[spelling] for spelling in spellings if spelling in codes), MALFORMED)
+    return MALFORMED if group == "non_urgent" and _SECOND_CODE.search(code) else group

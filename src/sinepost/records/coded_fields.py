@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sinepost.records.code_lists import MALFORMED, UNLISTED, group_of, load_code_lists
+from sinepost.errors import InputError
+from sinepost.records.code_lists import MALFORMED, NONE, UNLISTED, group_of, load_code_lists
 from sinepost.records.codes import Codes, split_lists
 from sinepost.records.emergency_table import CODE_FIELDS, CODE_LISTS
 from sinepost.records.problems import Problems
@@ -34,17 +35,23 @@ class Field:
 
     @property
     def informative(self) -> Mask:
-        return self.has(*set(self.groups) - {"not_known", MALFORMED})
+        """A script may write None for a blank, so that word does not show a field to be in use."""
+        return self.has(*set(self.groups) - {"not_known", MALFORMED, NONE})
 
     @property
     def undecided(self) -> Mask:
-        return self.blank | self.has("not_known", UNLISTED, MALFORMED)
+        return ~self.informative | self.has(UNLISTED, MALFORMED)
 
 
 def read_fields(attendances: pd.DataFrame, settings: Outcome) -> dict[str, Field]:
     """Return the fields that the extract has and its coding uses."""
     codes = {name: split_lists(attendances[name]) for name in CODE_FIELDS if name in attendances}
-    coding = _coding([codes[name] for name in ("status", *CODE_LISTS)])
+    if codes["status"].distinct and not any(map(_has_digit, codes["status"].distinct)):
+        raise InputError(
+            "The emergency extract gives the discharge status in words. The outcome needs HES or "
+            "SNOMED CT codes, such as 03 or 182992009. Export each field's code, not its label."
+        )
+    coding = _coding([codes[n] for n in ("arrival_mode", "status", *CODE_LISTS) if n in codes])
     switches = {
         "department": "departments",
         "arrival_mode": "arrivals",
@@ -75,13 +82,17 @@ def read_fields(attendances: pd.DataFrame, settings: Outcome) -> dict[str, Field
 
 def _coding(fields: list[Codes]) -> str:
     """Tell SNOMED CT from the HES codes, which have six characters at most."""
-    long = np.concatenate(
-        [
-            np.array([len(code) >= MIN_SNOMED_DIGITS for code in codes.distinct], bool)[codes.which]
-            for codes in fields
-        ]
+    lead = sum(
+        count if len(code) >= MIN_SNOMED_DIGITS else -count
+        for codes in fields
+        for code, count in zip(codes.distinct, np.bincount(codes.which), strict=True)
+        if _has_digit(code)
     )
-    return "ecds" if 2 * long.sum() > len(long) else "hes"
+    return "ecds" if lead > 0 else "hes"
+
+
+def _has_digit(code: str) -> bool:
+    return any(map(str.isdecimal, code))
 
 
 def unknown_codes(fields: dict[str, Field]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sinepost.records.codes import split_lists
+from sinepost.records.codes import join_rows, split_lists
 from sinepost.records.emergency_table import CODE_LISTS
 from sinepost.records.identifiers import ranks
 
@@ -52,6 +52,17 @@ def best_copies(rows: pd.DataFrame, flagged: NDArray[np.bool_]) -> NDArray[np.in
     best = np.arange(len(rows))
     best[copied] = copied[best_first[winner]]
     return best
+
+
+def differing_codes(codes: pd.Series, best: NDArray[np.intp]) -> pd.Series:
+    """Return the list of all its copies' codes, for each kept row whose copies do not agree."""
+    copied = np.flatnonzero(np.bincount(best)[best] > 1)
+    found = split_lists(codes.take(copied))
+    pairs = pd.DataFrame({"kept": best[copied][found.row], "code": found.which}).drop_duplicates()
+    pairs = pairs[pairs.duplicated("kept", keep=False)]
+    owner, kept = pd.factorize(pairs["kept"])
+    spelt = pd.Series(found.distinct, dtype="str").take(pairs["code"])
+    return join_rows(spelt, owner, len(kept)).set_axis(kept)
 
 
 def _same_record(rows: pd.DataFrame) -> NDArray[np.intp]:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from sinepost.errors import InputError
 from sinepost.readers.table import Table
 from sinepost.records.adjustments import Adjustments
+from sinepost.records.ages import AGE_BLANKED, AGE_RANGE
 from sinepost.records.clock import TWO_READINGS, lacks_time_of_day, two_readings
-from sinepost.records.duplicates import best_copies, find_aliases
+from sinepost.records.duplicates import best_copies, differing_codes, find_aliases
 from sinepost.records.emergency_table import KINDS, read_roles
 from sinepost.records.flow import Flow
 from sinepost.records.identifiers import PLACEHOLDER_BLANKED, translated, without_placeholders
@@ -20,7 +21,6 @@ from sinepost.records.roles import no_column
 from sinepost.study.extracts import EmergencyExtract
 
 INFANT_AGE_CODES = (7001, 7007)
-MAX_AGE_YEARS = 120
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def read_emergency(table: Table, extract: EmergencyExtract) -> Emergency:
     if "age" in rows:
         age = rows.pop("age")
         age = age.mask(age.between(*INFANT_AGE_CODES), 0)
-        rows["age_years"] = age.where(age.between(0, MAX_AGE_YEARS))
+        rows["age_years"] = age.where(age.between(*AGE_RANGE))
         blanked = age.count() - rows["age_years"].count()
-        adjustments.note("age", f"outside 0 to {MAX_AGE_YEARS}, so blanked", blanked)
+        adjustments.note("age", AGE_BLANKED, blanked)
 
     aliases = find_aliases(rows)
     if len(aliases):
@@ -64,6 +64,11 @@ def read_emergency(table: Table, extract: EmergencyExtract) -> Emergency:
     flow.exclude("Flagged as a duplicate", flagged)
     best = best_copies(rows, np.asarray(flagged))
     flow.exclude("A duplicate of another attendance", best != np.arange(len(rows)))
+    # A patient who was admitted on any copy must not pass for one who went home.
+    for field in rows.columns.intersection(["status", "destination"]):
+        joined = differing_codes(rows[field].mask(flagged), best)
+        rows.loc[joined.index, field] = joined
+        adjustments.note(field, "duplicates differ, so each one's code was kept", len(joined))
 
     order = _in_order(rows)
     kept = order[flow.kept[order]]

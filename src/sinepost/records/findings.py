@@ -17,6 +17,7 @@ from sinepost.records.problems import Problems
 from sinepost.records.values import Values
 from sinepost.study.extracts import AmbulanceExtract
 
+HIGHEST_TAKEN = "rows differ, so the highest was taken"
 MAX_ITEMS = 1_000
 UNTIMED = 2.0**40  # later than any time, in seconds
 
@@ -60,7 +61,7 @@ class Findings:
 
         if candidate.kind == "number":
             column, several = values.as_number(count)
-            self.adjustments.note(name, "rows differ, so the highest was taken", len(several))
+            self.adjustments.note(name, HIGHEST_TAKEN, len(several))
         else:
             column, several = _as_labels(values).as_category(count)
             self.adjustments.note(name, "rows differ, so their levels were joined", len(several))
@@ -88,7 +89,7 @@ class Findings:
             above = _numbers(cells) > _numbers(part.cells[ceiling])
             dropped[f"above {ceiling}, so blanked"] = above
         for reason, rows in dropped.items():
-            if rows is not None and rows.any():
+            if rows.any():
                 if (n, name) not in self._counted:
                     affected = Values.of(cells[rows], owner[rows]).record
                     self.adjustments.note(name, reason, len(np.unique(affected)))
@@ -110,23 +111,30 @@ class Findings:
         self.adjustments.note(candidate.name, f"outside {low:g} to {high:g}, so blanked", affected)
         return values.where(~outside)
 
-    def _late_rows(self, n: int, name: str) -> Mask | None:
+    def _late_rows(self, n: int, name: str) -> Mask:
         """Mark the rows on which a column tells of the journey or the hospital."""
         part = self.parts[n]
+        late = np.zeros(len(part.cells), dtype=bool)
+        if name in part.timed_by:
+            late |= self._after_leaving(n, part.timed_by[name])
         for pattern, (marker, value) in yas.AT_HOSPITAL.items():
             if marker in part.cells and fitting([pattern], [name]):
-                return part.cells[marker].isin([value]).to_numpy()
-        return self._after_leaving(n, part.timed_by[name]) if name in part.timed_by else None
+                late |= part.cells[marker].isin([value]).to_numpy()
+        return late
 
     def _after_leaving(self, n: int, timer: str) -> Mask:
         if (n, timer) not in self._late:
-            left = np.append(self.left_scene, np.nan)[self.owners[n]]
-            self._late[n, timer] = self._seconds(n, timer) > left
+            owner, time = self.owners[n], self._seconds(n, timer)
+            left = np.append(self.left_scene, np.nan)[owner]
+            self._late[n, timer] = time > left
+            unchecked = np.unique(owner[(owner >= 0) & np.isnan(left) & ~np.isnan(time)])
+            self.adjustments.note(timer, "no time of leaving the scene, so kept", len(unchecked))
         return self._late[n, timer]
 
     def _seconds(self, n: int, timer: str) -> NDArray[np.float64]:
+        """Of two readings, take the later: the earlier could pass the journey off as the scene."""
         if (n, timer) not in self._times:
-            self._times[n, timer] = seconds(instants(self.parts[n].cells, timer)["earliest"])
+            self._times[n, timer] = seconds(instants(self.parts[n].cells, timer)["latest"])
         return self._times[n, timer]
 
     def _has_sets(self, candidate: Candidate) -> bool:

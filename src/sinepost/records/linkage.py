@@ -43,6 +43,7 @@ def link(
     conveyed = np.flatnonzero(flow.kept)
     ours = records.take(conveyed).reset_index(drop=True)
 
+    theirs = Flow("emergency", len(attendances))
     other_flows = []
     if settings.table:
         pairs = by_table(ours, record_ids, settings.table)
@@ -52,6 +53,8 @@ def link(
     else:
         flow.exclude(f"No {settings.by} id", records[settings.by].isna())
         flow.exclude("No incident time", records["time"].isna())
+        theirs.exclude(f"The attendance has no {settings.by} id", attendances[settings.by].isna())
+        theirs.exclude("No arrival time", attendances["time"].isna())
         pairs = (by_person if settings.by == "person" else by_incident)(ours, attendances, settings)
         unmatched = f"No attendance within {settings.window_hours:g} hours"
     chosen = pairs[pairs["chosen"]]
@@ -66,7 +69,6 @@ def link(
     )
     flow.exclude(contested, ~np.isin(everyone, conveyed[chosen["record"]]))
 
-    theirs = Flow("emergency", len(attendances))
     theirs.exclude(
         "No ambulance record", ~np.isin(np.arange(len(attendances)), chosen["attendance"])
     )

@@ -14,7 +14,7 @@ import pandas as pd
 from sinepost.records.code_lists import MALFORMED, UNLISTED
 from sinepost.records.coded_fields import Field, Mask, read_fields, unknown_codes
 from sinepost.records.emergency_table import CODE_LISTS
-from sinepost.records.submission import find_unsubmitted
+from sinepost.records.submission import Unsubmitted, find_unsubmitted
 from sinepost.study.outcome import Outcome
 
 YES, NO, UNKNOWN = 1.0, 0.0, np.nan
@@ -51,8 +51,8 @@ class Outcomes:
 def code_outcomes(attendances: pd.DataFrame, settings: Outcome) -> Outcomes:
     """Code every attendance in a table from `emergency_table.read_roles`."""
     fields = read_fields(attendances, settings)
-    silent, unsubmitted = find_unsubmitted(attendances, fields, settings)
-    verdicts = list(_verdicts(fields, silent, settings))
+    unsubmitted = find_unsubmitted(attendances, fields, settings)
+    verdicts = list(_verdicts(fields, unsubmitted, settings))
     masks, values, reasons = zip(*verdicts, strict=True)
     first = np.argmax(masks, axis=0)
     outcome = np.array(values)[first]
@@ -65,11 +65,11 @@ def code_outcomes(attendances: pd.DataFrame, settings: Outcome) -> Outcomes:
         },
         index=attendances.index,
     )
-    return Outcomes(rows, unknown_codes(fields), unsubmitted)
+    return Outcomes(rows, unknown_codes(fields), unsubmitted.months)
 
 
 def _verdicts(
-    fields: dict[str, Field], silent: dict[str, Mask], settings: Outcome
+    fields: dict[str, Field], unsubmitted: Unsubmitted, settings: Outcome
 ) -> Iterator[Verdict]:
     """Yield verdicts in order of precedence. The first that applies to an attendance stands."""
     if settings.departments == "type_1":
@@ -79,8 +79,8 @@ def _verdicts(
         covered = fields["arrival_mode"].has(*ARRIVALS[settings.arrivals])
         yield ~covered & fields["arrival_mode"].undecided, UNKNOWN, "arrival mode not known"
         yield ~covered, UNKNOWN, "arrival mode not covered"
-    for name, unsubmitted in silent.items():
-        yield unsubmitted, UNKNOWN, f"hospital did not submit {name}"
+    for name, silent in unsubmitted.silent.items():
+        yield silent, UNKNOWN, f"hospital did not submit {name}"
 
     departure = [*_departure(fields, settings)]
     care = [verdict for name in CODE_LISTS for verdict in _care(name, fields, settings)]
@@ -88,6 +88,9 @@ def _verdicts(
     tests = [*departure, *((applies & ~left, value, why) for applies, value, why in care)]
     yield from (test for test in tests if test[1] == NO)
     yield from (test for test in tests if test[1] != NO)
+    for name, doubtful in unsubmitted.doubtful.items():
+        matters = fields["status"].has("treated") if name == "destination" else ~left
+        yield doubtful & matters, UNKNOWN, f"hospital did not submit {name}"
     yield left, YES, "left before treatment"
     yield np.ones_like(left), YES, "needed nothing that only an emergency department offers"
 

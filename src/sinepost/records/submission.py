@@ -1,8 +1,11 @@
 """Hospitals, and months of them, that did not submit a field.
 
 Blank investigations there do not mean that none was done. Nor can the attendances that other
-fields show to be urgent be kept: the hospital would seem to have no others.
+fields show to be urgent be kept: the hospital would seem to have no others. A hospital
+with a handful of attendances is spared that, as its blanks could be chance.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,13 +19,18 @@ from sinepost.study.outcome import Outcome
 MIN_ATTENDANCES_A_SPELL = 10
 
 
+class Unsubmitted(NamedTuple):
+    silent: dict[str, Mask]
+    """For each field, the attendances of hospitals or months that did not submit it."""
+    doubtful: dict[str, Mask]
+    """The same, in hospitals too small to tell: the attendances whose field is blank."""
+    months: pd.DataFrame
+
+
 def find_unsubmitted(
     attendances: pd.DataFrame, fields: dict[str, Field], settings: Outcome
-) -> tuple[dict[str, Mask], pd.DataFrame]:
-    """Return, for each field, the attendances affected; and a table of the hospitals' months.
-
-    Each hospital is judged on its own rows alone, in the departments that the definition covers.
-    """
+) -> Unsubmitted:
+    """Judge each hospital on its own rows alone, in the departments that the definition covers."""
     covered = np.ones(len(attendances), dtype=bool)
     if settings.departments == "type_1":
         covered = fields["department"].has("type_1")
@@ -34,7 +42,8 @@ def find_unsubmitted(
     cell, cells = grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False)
     hospital = pd.factorize(cells["hospital"], use_na_sentinel=False)[0]
     total = np.bincount(cell[covered], minlength=len(cells))
-    silent, tables = {}, []
+    few = np.bincount(hospital, total)[hospital] < MIN_ATTENDANCES_A_SPELL
+    silent, doubtful, tables = {}, {}, []
     for name in needed:
         recorded = np.bincount(cell[covered & fields[name].informative], minlength=len(cells))
         surplus = recorded - settings.min_recorded_share * total
@@ -43,9 +52,10 @@ def find_unsubmitted(
         # The other months are judged together, so that a hospital's good ones still count.
         never = np.bincount(hospital, surplus * ~stopped)[hospital] < 0
         empty = (stopped | never) & (total > 0)
-        silent[name] = empty[cell]
-        tables.append(cells.assign(field=name, attendances=total, recorded=recorded)[empty])
-    return silent, pd.concat(tables, ignore_index=True)
+        silent[name] = (empty & ~few)[cell]
+        doubtful[name] = (empty & few)[cell] & fields[name].blank
+        tables.append(cells.assign(field=name, attendances=total, recorded=recorded)[empty & ~few])
+    return Unsubmitted(silent, doubtful, pd.concat(tables, ignore_index=True))
 
 
 def _places(attendances: pd.DataFrame) -> pd.DataFrame:

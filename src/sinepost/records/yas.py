@@ -13,14 +13,13 @@ ROLES: Names = {
     "conveyed": ["poctransported"],
     "destination": ["pocdestination"],
     "department": ["pocdepartment"],
-    "left_scene": ["incdcaleftscene"],
-    "reached_hospital": ["incarrivedestination"],
+    "left_scene": ["incdcaleftscene", "timeleftscene"],
+    "reached_hospital": ["incarrivedestination", "timeatdest"],
     "observation_type": ["obsobservationtype", "obsobserationtype"],
     "observation_time": ["obstimecompleteduser"],
 }
 
 # The limits of the SINEPOST study's own preparation, which are inclusive.
-AGE_RANGE = (0, 120)
 RANGES: dict[str, tuple[float, float]] = {
     "obspulsemanual": (5, 220),
     "obsbpsystolic": (0, 300),
@@ -59,6 +58,10 @@ AFTER_DECISION = [
     "*handover*",
     "*prealert*",
     "pcrisfinalised",
+    # From the dispatch system
+    "hospitalattended",
+    "clinicattended",
+    "timeclear",
 ]
 IDS_AND_TIMES = [
     "rowid",

@@ -28,7 +28,7 @@ class Linkage(Section):
     max_age_gap_years: float = Field(default=2, ge=0)
     """By incident, which may have several patients: how far the two records' ages may differ."""
     departments: OneOrMore[str] = Field(
-        default_factory=lambda: ["ED", "ED *", "ED-*", "A&E*", "Emergency*"]
+        default_factory=lambda: ["ED", "ED *", "ED-*", "A&E*", "Accident*", "Emergency*", "Resus*"]
     )
     """What crews call the emergency department. A record that names another is not linked."""
     table: LinkTable | None = None
