@@ -43,3 +43,13 @@ def test_help_imports_no_numerical_library():
     assert "evaluate" in said.stdout
     assert "typer" in said.stderr
     assert "numpy" not in said.stderr
+
+
+def test_a_reading_setting_can_be_given_and_the_input_is_never_overwritten(tmp_path):
+    frame = small_cohort().astype({"true_risk": object})
+    frame.loc[0, "true_risk"] = "withheld"
+    frame.to_csv(tmp_path / "performance.csv", index=False)
+    arguments = ["evaluate", "performance.csv", *COLUMNS, "--set", "missing=withheld", "--out"]
+
+    assert "No risk: 1 rows" in call("sinepost", *arguments, "out", cwd=tmp_path).stdout
+    assert "is an input" in call("sinepost", *arguments, ".", cwd=tmp_path, status=2).stderr

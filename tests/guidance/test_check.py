@@ -111,7 +111,7 @@ def test_unusable_predictors_do_not_hide_unusable_folds(tmp_path, visits):
 
     assert len(found.problems) == 2
     assert "blank_means_none names drug" in found.problems[0]
-    assert "too few events" in found.problems[1]
+    assert "the same outcome" in found.problems[1]
 
 
 def test_both_extracts_report_their_problems_at_once(tmp_path):

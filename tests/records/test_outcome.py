@@ -366,3 +366,13 @@ def test_random_attendances_are_coded_as_a_plain_version_codes_them(choices, pla
 
     assert min(map(expected.count, ("yes", "no", "unknown"))) > 100
     assert answers(found.rows["outcome"]) == expected
+
+
+def test_a_ward_in_snomed_beside_hes_codes_is_still_an_admission():
+    attendances = table("""
+        AEDEPTTYPE | AEATTENDCAT | AEARRIVALMODE | AEATTENDDISP | INVEST2_01 | TREAT2_01 | DISCHARGE_DESTINATION
+        01         | 1           | 1             | 03           | 24         | 99        | 306706006
+        01         | 1           | 1             | 03           | 24         | 99        | 306689006
+    """)  # noqa: E501
+
+    assert sinepost.outcome(attendances)["non_urgent"].tolist() == [0, 1]

@@ -16,7 +16,8 @@ from sinepost.report.tables import ReportTables
 from sinepost.validation.evaluate import curves, evaluate_clusters
 from sinepost.validation.pool import pool_clusters
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The exception is raised inside SciPy 1.18, by NumPy 2.6.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:numpy.isfortran is deprecated")
 
 MARKUP = '<script>$x^$ & "院"'
 SETTINGS = "rounds max_depth min_child_weight gamma subsample colsample_bytree eta inner_c"

@@ -9,7 +9,8 @@ from scipy.special import expit
 from sinepost.validation.evaluate import evaluate_clusters
 from sinepost.validation.pool import pool_clusters
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The exception is raised inside SciPy 1.18, by NumPy 2.6.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:numpy.isfortran is deprecated")
 
 BOUNDS = ["estimate", "lower", "upper", "pi_lower", "pi_upper"]
 

@@ -43,9 +43,9 @@ def states(study):
 def test_the_api_in_memory_gives_what_the_workflow_does(study):
     from_files, in_memory = sinepost.run(study), validate(small_cohort())
 
-    in_memory.predictions.reset_index(drop=True, inplace=True)
     for table in ("predictions", "performance", "pooled", "choices", "apparent", "flow"):
-        pd.testing.assert_frame_equal(getattr(from_files, table), getattr(in_memory, table))
+        ours = getattr(in_memory, table).reset_index(drop=True)
+        pd.testing.assert_frame_equal(getattr(from_files, table), ours)
     assert from_files.model == in_memory.model
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+from sinepost.cli.options import StudyFile
 
 
 def status(study: StudyFile) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.cli.audit import StudyFile
-from sinepost.errors import InputError
+from sinepost.cli.options import StudyFile, spare_inputs
 from sinepost.progress import duration
 
 
@@ -37,9 +36,7 @@ def check(
             print(summary(found.tables[name]), end="")
     if out and found.study and found.tables:
         paths = {name: out / f"{name}.csv" for name in found.tables}
-        inputs = {path.resolve() for path in found.study.input_files()}
-        if clashes := [path for path in paths.values() if path.resolve() in inputs]:
-            raise InputError(f"{clashes[0]} is an input. Give --out another folder.")
+        spare_inputs(paths.values(), found.study.input_files())
         for name, path in paths.items():
             write_artifact(path, found.tables[name])
         print(f"Wrote {len(paths)} tables to {out}")

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from sinepost.cli.options import nested_settings, spare_inputs
+
 
 def evaluate(
     file: Annotated[Path, typer.Argument(help="A table with a row for each prediction.")],
@@ -10,6 +12,14 @@ def evaluate(
     risk: Annotated[str, typer.Option(help="The column of predicted probabilities.")],
     cluster: Annotated[str, typer.Option(help="The column that names the hospital.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    changes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="A setting for reading the file, such as sheet=Scores or decimal_mark=comma.",
+        ),
+    ] = None,
 ) -> None:
     """Measure anyone's predictions in each hospital, and pool the results.
 
@@ -18,12 +28,18 @@ def evaluate(
     from sinepost.api.evaluate import evaluate_table
     from sinepost.readers.table import open_table
     from sinepost.study.files import TableFile
+    from sinepost.study.loading import check_settings
     from sinepost.workflow.artifacts import write_artifact
 
-    table = open_table(TableFile(file=[file]), [outcome, risk, cluster])
+    paths = {name: out / f"{name}.csv" for name in ("performance", "pooled", "flow")}
+    spare_inputs(paths.values(), [file])
+    reading = nested_settings(changes or []) | {"file": file}
+    table = open_table(
+        check_settings(TableFile, reading, source="Options"), [outcome, risk, cluster]
+    )
     found = evaluate_table(table, outcome=outcome, risk=risk, cluster=cluster)
-    for name in ("performance", "pooled", "flow"):
-        write_artifact(out / f"{name}.csv", getattr(found, name))
+    for name, path in paths.items():
+        write_artifact(path, getattr(found, name))
     for step in found.flow.itertuples():
         if step.removed:
             print(f"{step.step}: {step.removed:,} rows left out")

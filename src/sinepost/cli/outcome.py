@@ -1,9 +1,10 @@
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from sinepost.cli.options import nested_settings, spare_inputs
 from sinepost.errors import InputError
 
 _NAMES_A_SETTING = re.compile(r"`|\b(extracts|set outcome)\.")
@@ -36,7 +37,7 @@ def outcome(
     from sinepost.study.outcome import Outcome
     from sinepost.workflow.artifacts import write_artifact
 
-    given = {"preset": preset} | _nested(changes or [])
+    given = {"preset": preset} | nested_settings(changes or [])
     if "file" in given:
         raise InputError("--set file: name the extract's files straight after `sinepost outcome`.")
     reading = {name: given.pop(name) for name in EmergencyExtract.model_fields if name in given}
@@ -44,9 +45,7 @@ def outcome(
     extract = check_settings(EmergencyExtract, {"file": files} | reading, source="Options")
     if out.suffix != ".csv":
         raise InputError(f"The output is CSV, so give it a name that ends in .csv, not {out.name}.")
-    inputs = filter(Path.exists, extract.files() + settings.files())
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"{out} is an input. Give --out another name, so that it is kept.")
+    spare_inputs([out], extract.files() + settings.files())
 
     try:
         table = open_emergency(extract)
@@ -61,18 +60,3 @@ def outcome(
     for reason, count in unknown.value_counts().items():
         print(f"  unknown, {reason}: {count:,}")
     print(f"Wrote {out}")
-
-
-def _nested(changes: list[str]) -> dict[str, Any]:
-    """Turn `a.b=c` into settings. A name may start with its section's, as messages give it."""
-    settings: dict[str, Any] = {}
-    for change in changes:
-        name, equals, value = change.partition("=")
-        name = name.strip().removeprefix("outcome.").removeprefix("extracts.emergency.")
-        parent, _, child = name.partition(".")
-        if not equals or not isinstance(settings.get(parent, {}), dict):
-            raise InputError(f"--set {change}: give each setting once, as NAME=VALUE.")
-        items = [item.strip() for item in value.split(",")]
-        entry = items if len(items) > 1 else items[0]
-        settings[parent] = settings.get(parent, {}) | {child: entry} if child else entry
-    return settings

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.cli.audit import StudyFile
+from sinepost.cli.options import StudyFile
 from sinepost.errors import InputError
 
 SLURM_CORES = 64

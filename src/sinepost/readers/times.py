@@ -141,7 +141,7 @@ def read_times_of_day(text: pa.Array, use_offsets: bool) -> NDArray[np.timedelta
     no_value = matches(text, r"(.*\D)?(1753|180[012]|9999)([-/\s].*)?")
     clocks = pc.if_else(dated, _dates_and_clocks(text)[1], text) if dated.any() else text
     since_midnight, offset = _read_clocks(pc.if_else(no_value, None, clocks).fill_null("0:00"))
-    since_midnight[no_value | np.asarray(text.is_null())] = np.timedelta64("NaT")
+    since_midnight[no_value | np.asarray(text.is_null())] = np.timedelta64("NaT", "us")
     zoned = ~np.isnat(offset)
     if not (use_offsets and zoned.any()):
         return since_midnight

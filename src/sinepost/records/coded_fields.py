@@ -69,14 +69,17 @@ def read_fields(attendances: pd.DataFrame, settings: Outcome) -> dict[str, Field
     with problems.gathering():
         lists = load_code_lists(settings)
     problems.raise_any()
+    codings = dict.fromkeys(codes, coding)
+    if "destination" in codes and _coding([codes["destination"]]) == "ecds":
+        codings["destination"] = "ecds"  # even beside HES codes, since it can show an admission
     return {
         name: Field(
             found,
-            [group_of(code, lists, coding, name) for code in found.distinct],
+            [group_of(code, lists, codings[name], name) for code in found.distinct],
             len(attendances),
         )
         for name, found in codes.items()
-        if (coding, name) in lists
+        if (codings[name], name) in lists
     }
 
 

@@ -1,0 +1,34 @@
+"""What several commands' arguments have in common."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sinepost.errors import InputError
+
+StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+
+
+def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write over an input, under any of its names."""
+    existing = [path for path in inputs if path.exists()]
+    for path in outputs:
+        if path.exists() and any(map(path.samefile, existing)):
+            raise InputError(f"{path} is an input. Give --out another name, so that it is kept.")
+
+
+def nested_settings(changes: list[str]) -> dict[str, Any]:
+    """Turn `a.b=c` into settings. A name may start with its section's, as messages give it."""
+    settings: dict[str, Any] = {}
+    for change in changes:
+        name, equals, value = change.partition("=")
+        name = name.strip().removeprefix("outcome.").removeprefix("extracts.emergency.")
+        parent, _, child = name.partition(".")
+        if not equals or not isinstance(settings.get(parent, {}), dict):
+            raise InputError(f"--set {change}: give each setting once, as NAME=VALUE.")
+        items = [item.strip() for item in value.split(",")]
+        entry = items if len(items) > 1 else items[0]
+        settings[parent] = settings.get(parent, {}) | {child: entry} if child else entry
+    return settings
