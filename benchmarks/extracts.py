@@ -58,8 +58,8 @@ def later_stages(study_file):
     cohort = select_cohort(
         got.records, got.predictors, got.attendances, coded, flow, study.eligibility
     )
-    for name, table in vars(cohort).items():
-        write_artifact(study_file.with_name(f"cohort_{name}.parquet"), table)
+    for name in ("rows", "predictors", "flow"):
+        write_artifact(study_file.with_name(f"cohort_{name}.parquet"), getattr(cohort, name))
 
 
 def timed(job, study_file):
