@@ -2,18 +2,20 @@
 
 python benchmarks/extracts.py [--records 330000] [--scale 10] [--folder DIR]
 
-Each side runs in a process of its own, on one thread, and is timed by CPU. The pipeline's side
-includes its evidence tables, and the Parquet files by which one stage hands on to the next.
+Each side runs in a process of its own, on one thread, and is timed by CPU, with and without the
+kernel's share: first use of memory in a virtual machine can treble pyarrow's total. The pipeline's
+side includes its evidence tables, and the files by which one stage hands on to the next.
 """
 
 import argparse
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -38,16 +40,20 @@ def read_in_full(study_file):
         )
 
 
+def handed_on(study_file, name):
+    return study_file.with_name(f"{name}.{'arrow' if name == 'predictors' else 'parquet'}")
+
+
 def ingest_stage(study_file):
     study = load_study(study_file)
     for name, table in vars(ingest(study.extracts, study.predictors)).items():
-        write_artifact(study_file.with_name(f"{name}.parquet"), table)
+        write_artifact(handed_on(study_file, name), table)
 
 
 def later_stages(study_file):
     study = load_study(study_file)
     names = Ingested.__dataclass_fields__
-    got = Ingested(*(read_artifact(study_file.with_name(f"{name}.parquet")) for name in names))
+    got = Ingested(*(read_artifact(handed_on(study_file, name)) for name in names))
     linked = link(got.records, got.attendances, got.record_ids, study.linkage)
     linkage_rates(got.records, linked.links)
     linkage_gaps(linked.links)
@@ -63,12 +69,13 @@ def later_stages(study_file):
 
 
 def timed(job, study_file):
-    """Return the job's CPU seconds, and the process's peak memory in GB."""
+    """Return the job's user and total CPU seconds, and the process's peak memory in GB."""
     pa.set_cpu_count(1)
-    started = time.process_time()
+    started = os.times()[:2]
     job(study_file)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.process_time() - started, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    seconds = np.cumsum(np.subtract(os.times()[:2], started))
+    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def apart(function, *arguments, **keywords):
@@ -82,11 +89,12 @@ def measure(records, folder):
         peer, _ = apart(timed, read_in_full, study_file)
         stages = [apart(timed, stage, study_file) for stage in (ingest_stage, later_stages)]
     seconds, memory = sum(stage[0] for stage in stages), max(stage[1] for stage in stages)
-    print(
-        f"{records:,} records: pyarrow {peer:.1f} s; to the cohort {seconds:.1f} s "
-        f"({seconds / peer:.2f} times) in {memory:.2f} GB"
-    )
-    return seconds, memory
+    print(f"{records:,} records, in {memory:.2f} GB")
+    for kind, theirs, ours in zip(("user", "total"), peer, seconds, strict=True):
+        print(
+            f"  {kind} CPU: pyarrow {theirs:.1f} s, ours {ours:.1f} s ({ours / theirs:.2f} times)"
+        )
+    return seconds[-1], memory
 
 
 def main():

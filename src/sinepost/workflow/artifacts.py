@@ -17,6 +17,8 @@ def write_artifact(path: Path, content: Any) -> None:
                 write_csv(content, partial)
             case ".parquet":
                 content.to_parquet(partial, index=False)
+            case ".arrow":
+                content.reset_index(drop=True).to_feather(partial, chunksize=max(len(content), 1))
             case ".json":
                 partial.write_bytes(json.dumps(content, allow_nan=False).encode() + b"\n")
             case _:
@@ -27,4 +29,6 @@ def read_artifact(path: Path, columns: list[str] | None = None) -> Any:
     """CSV is for people, and keeps neither types nor every name, so no stage reads it."""
     if path.suffix == ".parquet":
         return pd.read_parquet(path, columns=columns)
+    if path.suffix == ".arrow":
+        return pd.read_feather(path, columns=columns)
     return json.loads(path.read_bytes())

@@ -15,7 +15,7 @@ def run_id(manifests: Iterable[Path]) -> str:
 def kept_files(manifest: Manifest) -> dict[Path, str]:
     """Return the checksums of a stage's tables, pages and model, by their path within a run.
 
-    Row-level data are in Parquet, and are not kept.
+    Row-level data are in Parquet or Arrow files, and are not kept.
     """
     return {
         Path(*path.parts[2:]): expected  # less results/<name>/

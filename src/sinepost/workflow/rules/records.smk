@@ -1,5 +1,7 @@
 def ingested(*names):
-    return {name: result(f"ingest/{name}.parquet") for name in names}
+    # Hundreds of columns for every record take several times as long in Parquet.
+    suffixes = {name: "arrow" if name == "predictors" else "parquet" for name in names}
+    return {name: result(f"ingest/{name}.{suffix}") for name, suffix in suffixes.items()}
 
 
 rule ingest:
