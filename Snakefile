@@ -23,6 +23,35 @@ READING = resources(memory_per_input=40, minutes=60)
 TABLES = resources(memory_per_input=100, minutes=30)
 FITTING = resources(memory_per_input=150, minutes=720)
 
+# The cohort, and what a stage needs to read further columns of it.
+COHORT = {
+    "rows": result("cohort/rows.parquet"),
+    "predictors": result("cohort/predictors.parquet"),
+    "variables": result("missingness/variables.json"),
+}
+SOURCE = {
+    "rows": COHORT["rows"],
+    "predictors": COHORT["predictors"],
+    "source": plan.study.source_files(),
+}
+RISKS = result(f"{'score' if plan.study.external else 'fit'}/risks.parquet")
+
+REPORTED = ["cohort/flow"]
+SHARDED = {}
+
+
+def reported(stem):
+    """Name an output as an aggregate table that the report is drawn from."""
+    REPORTED.append(stem)
+    return plan.table(stem)
+
+
+def sharded(stage, **inputs):
+    """Return the inputs of a stage whose fits a cluster can share out."""
+    SHARDED[stage] = inputs
+    shards = range(plan.shards) if plan.shards > 1 else []
+    return inputs | {"shards": [result(f"shards/{stage}-{n}") for n in shards]}
+
 
 rule all:
     input:
@@ -30,12 +59,9 @@ rule all:
         [list(plan.receipts(stage).values()) for stage in plan.stages()],
 
 
-if "synth" in plan.stages():
+for stage in plan.stages():
 
-    include: RULES / "synthetic.smk"
+    include: RULES / f"{plan.wrapper(stage)}.smk"
 
 
-include: RULES / ("records.smk" if plan.study.extracts else "ready_cohort.smk")
-include: RULES / "modelling.smk"
-include: RULES / "results.smk"
 include: RULES / "shards.smk"

@@ -21,6 +21,13 @@ _MODULE_OF = {
     "init": "init",
     "outcome": "outcome",
     "run": "run",
+    "load_model": "predict",
+    "predict": "predict",
+    "report": "report",
+    "sample_size": "sample_size",
+    "compare": "compare",
+    "points": "points",
+    "update": "update",
     "synth": "synth",
     "validate": "validate",
 }

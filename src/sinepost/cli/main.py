@@ -1,6 +1,8 @@
 """The `sinepost` command. Commands import what they need when run, so that help is quick."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
@@ -30,6 +32,9 @@ app.command()(cache)
 app.command()(synth)
 app.command()(outcome)
 app.command()(evaluate)
+for _name in ("predict", "samplesize", "report"):
+    if find_spec(f"sinepost.cli.{_name}"):
+        app.command()(getattr(import_module(f"sinepost.cli.{_name}"), _name))
 
 
 def main() -> None:

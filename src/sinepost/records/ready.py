@@ -21,8 +21,12 @@ ROLE_KINDS: dict[str, Kind] = {
 
 
 def read_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Cohort:
+    return ready_cohort(open_ready_cohort(source, predictors), source, predictors)
+
+
+def open_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Table:
     known = [*_roles(source).values(), *predictors.numeric, *predictors.categorical]
-    return ready_cohort(open_table(source, known), source, predictors)
+    return open_table(source, known)
 
 
 def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -> Cohort:

@@ -1,8 +1,19 @@
 """What a report must say about how its study was run."""
 
+from typing import Any
+
 from sinepost.study.learner import Hyperparameters
 from sinepost.study.method import Method
 from sinepost.study.study import Study
+
+
+def account(study: Study) -> dict[str, Any]:
+    return {
+        "title": study.title or study.name,
+        "optimistic": study.optimistic,
+        "departures": departures(study),
+        "notes": notes(study),
+    }
 
 
 def departures(study: Method) -> list[str]:

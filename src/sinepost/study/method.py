@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from sinepost.study.decision import Decision
 from sinepost.study.eliminate import Eliminate
 from sinepost.study.folds import Folds
 from sinepost.study.learner import Hyperparameters, Learner
@@ -12,6 +13,9 @@ from sinepost.study.narrow import Narrow
 from sinepost.study.predictors import Predictors
 from sinepost.study.section import Section
 from sinepost.study.tune import Tune
+
+ANALYSES = ("compare", "points", "update")
+"""The sections whose heading alone turns them on."""
 
 # The sections' own defaults are `nested`. These are spelt out so that one can be changed alone.
 NESTED: dict[str, Any] = {
@@ -36,8 +40,8 @@ PROTOCOL: dict[str, Any] = {
 class Method(Section):
     """All that decides the model, wherever the cohort comes from."""
 
-    predictors: Predictors
-    """The candidate predictors."""
+    predictors: Predictors = Field(default_factory=Predictors)
+    """The candidate predictors. A study that fits no model needs none."""
     method: Literal["nested", "protocol"] = "nested"
     """`nested` makes every choice without the held-out hospital. `protocol` follows the paper to
     the letter, and is optimistic. Any setting below overrides its preset."""
@@ -55,6 +59,8 @@ class Method(Section):
     """Narrowing of the six hyperparameters."""
     tune: Tune = Field(default_factory=Tune)
     """The search of the grid."""
+    decision: Decision = Field(default_factory=Decision)
+    """Recalibration, and the threshold."""
 
     @model_validator(mode="before")
     @classmethod
@@ -63,9 +69,9 @@ class Method(Section):
             return given
         # A heading with nothing under it, as when its settings are commented out.
         given = {
-            key: value
+            key: {} if value is None and key in ANALYSES else value
             for key, value in given.items()
-            if value is not None or key not in cls.model_fields
+            if value is not None or key not in cls.model_fields or key in ANALYSES
         }
         return overlay(PROTOCOL if given.get("method") == "protocol" else NESTED, given)
 

@@ -22,11 +22,12 @@ class Predictors(Section):
     @model_validator(mode="after")
     def _each_named_once(self) -> Self:
         names = [name.casefold() for name in self.numeric + self.categorical]
-        if not names:
-            raise ValueError("name at least one numeric or categorical predictor")
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"{', '.join(repeated)} is listed more than once")
         return self
+
+    def __bool__(self) -> bool:
+        return any(names for _, names in self)
 
     def kinds(self, columns: Iterable[str]) -> dict[str, PredictorKind]:
         """Return each predictor's kind, with patterns replaced by the columns they match.

@@ -1,17 +1,27 @@
 """A whole study."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from sinepost.study.calculator import Calculator
 from sinepost.study.cohort import ReadyCohort
+from sinepost.study.compare import Compare
 from sinepost.study.eligibility import Eligibility
+from sinepost.study.external import External
 from sinepost.study.extracts import Extracts
+from sinepost.study.groups import Groups
 from sinepost.study.linkage import Linkage
 from sinepost.study.method import Method
 from sinepost.study.outcome import Outcome
+from sinepost.study.points import Points
+from sinepost.study.release import Release
+from sinepost.study.report import Report
+from sinepost.study.sample_size import SampleSize
 from sinepost.study.synthetic import Synthetic
+from sinepost.study.update import Update
+from sinepost.study.variables import VariableDetails
 
 
 class Study(Method):
@@ -33,6 +43,28 @@ class Study(Method):
     """How a non-urgent attendance is coded."""
     eligibility: Eligibility = Field(default_factory=Eligibility)
     """Which linked records enter the cohort."""
+    model: Literal["xgboost", "logistic", "lasso", "points", "none"] = "xgboost"
+    """The main model, which is validated and shipped. `none` runs only the further analyses."""
+    external: External | None = None
+    """Validate an existing model on this cohort, in place of fitting one."""
+    variables: dict[str, VariableDetails] = Field(default_factory=dict)
+    """Labels, units and possible ranges, by the predictor's name."""
+    groups: Groups = Field(default_factory=Groups)
+    """The groups of patients in which performance is shown."""
+    sample_size: SampleSize = Field(default_factory=SampleSize)
+    """What the sample size is judged against."""
+    report: Report = Field(default_factory=Report)
+    """What the report shows."""
+    release: Release = Field(default_factory=Release)
+    """The rules of disclosure control for `release/`."""
+    calculator: Calculator = Field(default_factory=Calculator)
+    """The calculator's words and limits."""
+    compare: Compare | None = None
+    """Also compare learners and sets of predictors."""
+    points: Points | None = None
+    """Also derive a points score."""
+    update: Update | None = None
+    """Also look for drift in a model, and compare ways to update it."""
 
     @field_validator("name")
     @classmethod
@@ -55,13 +87,37 @@ class Study(Method):
             )
         return self
 
+    @model_validator(mode="after")
+    def _something_to_do(self) -> Self:
+        if self.external and "model" in self.model_fields_set:
+            raise ValueError("give 'model' to fit one, or 'external' to validate one, not both")
+        if not (self.main_model or self.compare or self.points or self.update):
+            raise ValueError("with 'model: none', add a section such as 'compare: {}'")
+        if not self.predictors and (self.fits_main_model or self.compare or self.points):
+            raise ValueError("predictors: name at least one numeric or categorical predictor")
+        return self
+
+    @property
+    def main_model(self) -> str | None:
+        """`model`, or `external`, or None if the study has only further analyses."""
+        if self.external:
+            return "external"
+        # Updating a given model needs no predictors, and without them nothing can be fitted.
+        return None if self.model == "none" or (self.update and not self.predictors) else self.model
+
+    @property
+    def fits_main_model(self) -> bool:
+        return self.main_model not in (None, "external")
+
     def supplied_files(self) -> list[Path]:
         """The data files that the user provides, as against those that the study generates."""
         generated = {path.resolve() for path in self.synthetic.files()} if self.synthetic else set()
         return [path for path in self.input_files() if path.resolve() not in generated]
 
     def input_files(self) -> list[Path]:
-        if self.cohort:
-            return self.cohort.file
-        extracts = self.extracts.files() if self.extracts else []
-        return extracts + self.linkage.files() + self.outcome.files()
+        sections = [self.linkage, self.outcome, self.external, self.update]
+        return self.source_files() + [path for s in sections if s for path in s.files()]
+
+    def source_files(self) -> list[Path]:
+        """The ready cohort, or both extracts."""
+        return self.extracts.files() if self.extracts else self.cohort.file if self.cohort else []

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from sinepost.errors import InputError
-from sinepost.study.account import departures, notes
+from sinepost.study.account import account
 from sinepost.study.loading import load_study
+from sinepost.study.method import ANALYSES
 from sinepost.study.study import Study
 from sinepost.workflow.fingerprint import fingerprint, library_versions
 
@@ -21,6 +22,8 @@ STUDY_VARIABLE = "SINEPOST_STUDY"
 RUN_STAGE = str(WORKFLOW / "scripts" / "run_stage.py")
 
 _FITTING = ("seed", "folds", "learner")
+_SOURCE = ("cohort", "extracts", "predictors")
+"""For a stage that reads further columns from the study's own files."""
 
 # Every stage, in order, with the only settings that it sees. Each has a rule and a folder of its
 # name. The report's settings are its words about the study.
@@ -34,14 +37,26 @@ SECTIONS = {
     "eliminate": ("eliminate", *_FITTING),
     "narrow": ("narrow", *_FITTING),
     "tune": ("tune", *_FITTING),
-    "fit": _FITTING,
-    "evaluate": (),
-    "pool": (),
-    "model": ("seed", "learner"),
+    "fit": ("model", "decision", *_FITTING),
+    "score": ("external", *_SOURCE),
+    "describe": ("groups", "sample_size", "variables", *_SOURCE),
+    "evaluate": ("decision",),
+    "pool": ("decision",),
+    "model": ("model", "name", "title", "variables", "seed", "learner"),
+    "calculator": ("calculator", "eligibility", "decision", "cohort"),
+    "compare": ("compare", "variables", *_FITTING, *_SOURCE),
+    "points": ("points", "variables", "seed", "folds"),
+    "update": ("update", "variables", "seed", *_SOURCE),
     "report": (),
+    "release": ("release",),
     "keep": (),
 }
-DATA_FOLDERS = {"outcome": ("records/lists",), "report": ("report/templates",)}
+DATA_FOLDERS = {
+    "outcome": ("records/lists",),
+    "calculator": ("calculator/templates",),
+    "report": ("report/templates",),
+    "release": ("report/templates",),
+}
 
 
 @dataclass(frozen=True)
@@ -52,10 +67,25 @@ class Plan:
 
     def stages(self) -> list[str]:
         """The stages that this study runs, in order."""
-        skipped = set() if self.study.extracts else {"ingest", "link", "outcome"}
-        if self.study.supplied_files() == self.study.input_files():
-            skipped.add("synth")
-        return [stage for stage in SECTIONS if stage not in skipped]
+        study = self.study
+        needed = {
+            "synth": study.supplied_files() != study.input_files(),
+            **dict.fromkeys(["ingest", "link", "outcome"], study.extracts),
+            "missingness": study.fits_main_model or study.compare or study.points,
+            **dict.fromkeys(["eliminate", "narrow", "tune"], study.main_model == "xgboost"),
+            **dict.fromkeys(["fit", "model", "calculator"], study.fits_main_model),
+            "score": study.external,
+            **dict.fromkeys(["evaluate", "pool"], study.main_model),
+            **{name: getattr(study, name) for name in ANALYSES},
+        }
+        unbuilt = {"describe", "calculator", "release"} - {p.stem for p in RULES.iterdir()}
+        return [stage for stage in SECTIONS if needed.get(stage, True) and stage not in unbuilt]
+
+    def wrapper(self, stage: str) -> str:
+        """The name of a stage's file in `rules/`, and of its module in `stages/`."""
+        if stage == "cohort":
+            return "ready_cohort" if self.study.cohort else "linked_cohort"
+        return stage
 
     def result(self, path: str) -> str:
         return f"results/{self.study.name}/{path}"
@@ -89,16 +119,16 @@ class Plan:
 
     def recipe(self, stage: str) -> dict[str, Any]:
         """All that re-runs a stage when it changes, besides the files that it reads."""
-        wrapper, sections = stage, SECTIONS[stage]
-        if stage == "cohort":
-            wrapper = "ready_cohort" if self.study.cohort else "linked_cohort"
-            sections = ("cohort", "predictors") if self.study.cohort else sections
+        wrapper = self.wrapper(stage)
+        sections = ("cohort", "predictors") if wrapper == "ready_cohort" else SECTIONS[stage]
         settings = self.study.model_dump(mode="json", include=set(sections))
+        if stage in ("report", "release"):
+            settings["account"] = account(self.study)
         module = f"sinepost.workflow.stages.{wrapper}"
         return {
             "stage": stage,
             "module": module,
-            "settings": self._account() if stage == "report" else settings,
+            "settings": settings,
             "code": fingerprint(module, *DATA_FOLDERS.get(stage, ())),
             "libraries": library_versions(module),
         }
@@ -111,16 +141,11 @@ class Plan:
             "link": study.linkage.files(),
             "outcome": study.outcome.files(),
             "cohort": study.cohort.file if study.cohort else [],
+            "score": study.external.files() if study.external else [],
+            "update": study.update.files() if study.update else [],
         }
-        return [path for path in read.get(stage, []) if path in study.supplied_files()]
-
-    def _account(self) -> dict[str, Any]:
-        return {
-            "title": self.study.title or self.study.name,
-            "optimistic": self.study.optimistic,
-            "departures": departures(self.study),
-            "notes": notes(self.study),
-        }
+        sources = study.source_files() if set(_SOURCE) <= set(SECTIONS[stage]) else []
+        return [path for path in read.get(stage, []) + sources if path in study.supplied_files()]
 
 
 def resources(*, memory_per_input: int, minutes: int) -> dict[str, int | Callable[..., int]]:

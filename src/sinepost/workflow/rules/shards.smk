@@ -1,7 +1,7 @@
 # With `--config shards=N`, N jobs first put a modelling stage's fits in the cache. The stage's own
 # job then finds them there, so its results cannot depend on N.
 
-for stage, inputs in MODELLING_INPUTS.items():
+for stage, inputs in SHARDED.items():
 
     rule:
         name:

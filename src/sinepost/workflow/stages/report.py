@@ -4,6 +4,8 @@ from sinepost.workflow.job import Job
 
 
 def run(job: Job) -> str:
-    tables = ReportTables(**job.settings, **{name: job.read(name) for name in job.inputs})
+    tables = ReportTables(
+        **job.settings["account"], **{name: job.read(name) for name in job.inputs}
+    )
     job.write("page", render_report(tables))
     return job.outputs["page"][0].as_posix()

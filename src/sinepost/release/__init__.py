@@ -1,0 +1,1 @@
+"""Disclosure control of the report's tables."""

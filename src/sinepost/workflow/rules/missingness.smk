@@ -1,0 +1,14 @@
+rule missingness:
+    """Fill in event-only fields, then drop the predictors that are too often missing."""
+    input:
+        predictors=result("cohort/predictors.parquet"),
+    output:
+        **plan.receipts("missingness"),
+        variables=result("missingness/variables.json"),
+        decisions=reported("missingness/decisions"),
+    resources:
+        **TABLES,
+    params:
+        recipe=plan.recipe("missingness"),
+    script:
+        RUN_STAGE
