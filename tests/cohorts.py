@@ -58,7 +58,9 @@ def prepare(frame, **settings):
     columns = CohortColumns(outcome="event", cluster="hospital", patient="person", key="id")
     cohort = ready_cohort(table_of_frame(frame, "cohort"), columns, method.predictors)
     variables, _ = screen_predictors(cohort.predictors, method.missingness)
-    return encode_cohort(cohort.rows, cohort.predictors, variables, method.seed), method
+    return encode_cohort(
+        cohort.rows, cohort.predictors, variables, method.seed, method.folds
+    ), method
 
 
 def pooled(result, measure="c"):

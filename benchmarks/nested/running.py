@@ -13,6 +13,7 @@ import psutil
 import yaml
 
 from sinepost.features.encoding import Variable
+from sinepost.study.folds import Folds
 from sinepost.validation.encoded import encode_cohort
 
 
@@ -55,4 +56,6 @@ def encoded_cohort(results, seed):
     rows, predictors = (
         pd.read_parquet(results / "cohort" / f"{name}.parquet") for name in ("rows", "predictors")
     )
-    return encode_cohort(rows, predictors, [Variable(**entry) for entry in variables], seed)
+    return encode_cohort(
+        rows, predictors, [Variable(**entry) for entry in variables], seed, Folds()
+    )

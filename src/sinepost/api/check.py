@@ -59,7 +59,7 @@ def check(study: str | Path, *, cores: int = 1) -> Checked:
     cost = None
     if made.cohort and made.variables and not found:
         rows, predictors = made.cohort.rows, made.cohort.predictors
-        encoded = encode_cohort(rows, predictors, made.variables, settings.seed)
+        encoded = encode_cohort(rows, predictors, made.variables, settings.seed, settings.folds)
         cost = estimate_cost(encoded, settings, cores)
     return Checked(found, warnings, tables, settings, made.cohort, made.variables, cost)
 

@@ -29,7 +29,7 @@ def validate(
     frame: pd.DataFrame,
     *,
     outcome: str,
-    cluster: str,
+    cluster: str | None = None,
     numeric: Sequence[str] = (),
     categorical: Sequence[str] = (),
     patient: str | None = None,
@@ -50,7 +50,7 @@ def validate(
     cohort = ready_cohort(table_of_frame(frame, "the cohort"), columns, method.predictors)
 
     variables, _ = screen_predictors(cohort.predictors, method.missingness)
-    encoded = encode_cohort(cohort.rows, cohort.predictors, variables, method.seed)
+    encoded = encode_cohort(cohort.rows, cohort.predictors, variables, method.seed, method.folds)
     fitter = Fitter(encoded, method.learner, Workers(cores))
     searches = plan_searches(encoded, method.folds)
     selections, _ = eliminate(fitter, searches, method.eliminate, method.folds)

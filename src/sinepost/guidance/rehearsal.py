@@ -55,7 +55,7 @@ def rehearse(study: Study, problems: Problems) -> Rehearsal:
     with problems.gathering():
         # Folds depend on no predictor, so they can be tried even if none is usable.
         stand_in = [Variable(name="outcome", kind="number")]
-        plan_searches(encode_cohort(rows, rows, stand_in, study.seed), study.folds)
+        plan_searches(encode_cohort(rows, rows, stand_in, study.seed, study.folds), study.folds)
     return made
 
 

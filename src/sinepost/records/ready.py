@@ -11,6 +11,7 @@ from sinepost.records.flow import Flow
 from sinepost.study.cohort import CohortColumns, Criterion, ReadyCohort
 from sinepost.study.predictors import Predictors
 
+ONLY_HOSPITAL = "ALL"
 ROLE_KINDS: dict[str, Kind] = {
     "outcome": "flag",
     "cluster": "code",
@@ -36,6 +37,9 @@ def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -
     _require_one_part_each(roles, list(kinds))
     frame = table.read({column: ROLE_KINDS[role] for role, column in roles.items()} | kinds)
     rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
+
+    if not columns.cluster:
+        rows["cluster"] = ONLY_HOSPITAL
 
     flow = Flow("cohort", len(rows), start="Rows read")
     for criterion in columns.include:

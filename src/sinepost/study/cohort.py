@@ -32,8 +32,8 @@ class CohortColumns(Section):
 
     outcome: str
     """The column of outcomes: 1 or 0, yes or no. Rows where it is blank are counted out."""
-    cluster: str
-    """The column that names the hospital. Each is held out in turn."""
+    cluster: str | None = None
+    """The column that names the hospital. Without it, the cohort is one hospital."""
     patient: str | None = None
     """The column that identifies a person, so that nobody is on both sides of a split."""
     time: str | None = None

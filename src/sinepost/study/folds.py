@@ -1,4 +1,4 @@
-"""How the rows that train a hold-out's model are split again to make its choices."""
+"""What is held out, and how the rows that are left are split again to make choices."""
 
 from typing import Literal
 
@@ -8,8 +8,13 @@ from sinepost.study.section import Section
 
 
 class Folds(Section):
-    """The inner folds, on which variables and hyperparameters are chosen."""
+    """What is held out, and the inner folds on which variables and hyperparameters are chosen."""
 
+    hold_out: Literal["hospital", "random", "time"] = "hospital"
+    """Each hospital in turn; or one test set, of random patients or of the latest rows. A study
+    with one hospital gets a random test set unless it asks for `time`."""
+    test_share: float = Field(default=0.3, ge=0.05, le=0.9)
+    """The size of that test set."""
     by: Literal["hospital", "random"] = "hospital"
     """Whole hospitals, shared between hold-outs; or random folds stratified by outcome. With
     fewer than four hospitals they are always random."""

@@ -50,7 +50,7 @@ class Method(Section):
     missingness: Missingness = Field(default_factory=Missingness)
     """Which predictors are complete enough."""
     folds: Folds = Field(default_factory=Folds)
-    """The inner folds."""
+    """What is held out, and the inner folds."""
     learner: Learner = Field(default_factory=Learner)
     """XGBoost's fixed settings."""
     eliminate: Eliminate = Field(default_factory=Eliminate)

@@ -10,10 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sinepost.errors import InputError
 from sinepost.features.encoding import Variable, encode
+from sinepost.study.folds import Folds
 
 Mask = NDArray[np.bool_]
 Columns = tuple[int, ...]
+
+TEST_SET = "Test set"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +28,9 @@ class EncodedCohort:
     variables: Sequence[Variable]
     outcome: Mask
     cluster: NDArray[np.intp]
-    """Positions in `clusters`."""
+    """Positions in `clusters`, or -1 for a row that is never held out."""
     clusters: list[str]
+    """What is held out in turn: the hospitals, or one test set."""
     patient: NDArray[np.intp]
     """A number for each person. A row that names nobody is a person of its own."""
     draw: NDArray[np.float64]
@@ -44,7 +49,11 @@ class EncodedCohort:
 
 
 def encode_cohort(
-    rows: pd.DataFrame, predictors: pd.DataFrame, variables: Sequence[Variable], seed: int
+    rows: pd.DataFrame,
+    predictors: pd.DataFrame,
+    variables: Sequence[Variable],
+    seed: int,
+    folds: Folds,
 ) -> EncodedCohort:
     cluster, clusters = pd.factorize(rows["cluster"], sort=True)
     patient, named = pd.factorize(rows["patient"])
@@ -52,6 +61,11 @@ def encode_cohort(
     patient[unnamed] = len(named) + np.arange(unnamed.sum())
     keys = rows["key"].to_numpy(dtype=object)
     hashes = pd.util.hash_array(keys, hash_key=f"{seed:016d}", categorize=False)
+    draw = (hashes >> 11) / 2.0**53
+    if folds.hold_out != "hospital" or len(clusters) == 1:
+        order = _by_time(rows) if folds.hold_out == "time" else _by_patient(patient, draw)
+        tested = order > np.quantile(order, 1 - folds.test_share, method="inverted_cdf")
+        cluster, clusters = np.where(tested, 0, -1), [TEST_SET]
     return EncodedCohort(
         matrix=encode(predictors, variables),
         variables=variables,
@@ -59,9 +73,26 @@ def encode_cohort(
         cluster=cluster,
         clusters=list(clusters),
         patient=patient,
-        draw=(hashes >> 11) / 2.0**53,
+        draw=draw,
         seed=seed,
     )
+
+
+def _by_time(rows: pd.DataFrame) -> NDArray[np.int64]:
+    if untimed := int(rows["time"].isna().sum()):
+        raise InputError(
+            f"folds.hold_out is time, but {untimed:,} of {len(rows):,} rows have none. "
+            "Name the column as cohort.time, and fill it in or remove those rows."
+        )
+    if rows["time"].nunique() == 1:
+        raise InputError("folds.hold_out is time, but every row has the same time.")
+    return rows["time"].to_numpy(dtype="datetime64[s]").astype(np.int64)
+
+
+def _by_patient(patient: NDArray[np.intp], draw: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Give all of a patient's rows one number, which owes nothing to the draw that thins them."""
+    _, first_row = np.unique(patient, return_index=True)
+    return np.modf(draw[first_row] * 2**20)[0][patient]
 
 
 def digest_of(*arrays: NDArray[np.generic]) -> str:

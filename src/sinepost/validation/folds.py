@@ -26,6 +26,8 @@ FEWEST_FOR_HOSPITAL_FOLDS = 4
 class Fold:
     """One search's use of a split."""
 
+    number: int
+    """Its place among the search's folds, counting any that could not be used."""
     split: Split
     view: int
     """Which of the split's sets of scored rows it looks at."""
@@ -54,10 +56,15 @@ class MeanScore(NamedTuple):
 def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     """Return a search for every hospital, and last the final model's."""
     hospitals = len(cohort.clusters)
-    if not 2 <= hospitals <= MAX_CLUSTERS:
+    if hospitals > MAX_CLUSTERS:
         raise InputError(
-            f"Holding out each hospital needs between 2 and {MAX_CLUSTERS:,} of them, and the "
-            f"cohort has {hospitals:,}. Check the column that names the cluster."
+            f"At most {MAX_CLUSTERS:,} hospitals can be held out in turn, and the cohort has "
+            f"{hospitals:,}. Check the column that names the cluster."
+        )
+    if cohort.cluster.max() < 0:
+        raise InputError(
+            "The test set is empty: too many rows share the latest time, or one patient. "
+            "Raise folds.test_share."
         )
     if not _rarer_count(cohort.outcome):
         raise InputError(
@@ -182,10 +189,10 @@ def _search(
     Hospitals differ in size, so their folds count by their rarer outcome.
     """
     folds = []
-    for split, view in uses:
+    for number, (split, view) in enumerate(uses):
         rarer = _rarer_count(cohort.outcome[split.scored[split.views[view]]])
         if rarer and _rarer_count(cohort.outcome[split.training]):
-            folds.append(Fold(split, view, rarer, rarer if weighted else 1))
+            folds.append(Fold(number, split, view, rarer, rarer if weighted else 1))
     if not folds:
         whose = "The cohort" if held_out == (FINAL,) else f"Without {', '.join(held_out)}, the rest"
         raise InputError(

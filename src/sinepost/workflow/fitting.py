@@ -26,7 +26,8 @@ FITTING_MODULE = "sinepost.validation.trial"
 def open_fitter(job: Job) -> Fitter:
     variables = read_models(job, "variables", Variable)
     predictors = job.read("predictors", [variable.name for variable in variables])
-    cohort = encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"])
+    folds = job.section("folds", Folds)
+    cohort = encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"], folds)
     code = f"{fingerprint(FITTING_MODULE)} {library_versions(FITTING_MODULE)}"
     cache = Cache(job.results / "cache", hashlib.sha256(code.encode()).hexdigest()[:12])
     return Fitter(cohort, job.section("learner", Learner), Workers(job.threads, cache, job.shard))

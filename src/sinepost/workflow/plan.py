@@ -42,7 +42,7 @@ SECTIONS = {
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
     "evaluate": ("decision",),
     "pool": ("decision",),
-    "model": ("model", "name", "title", "variables", "seed", "learner"),
+    "model": ("model", "name", "title", "variables", *_FITTING),
     "calculator": ("calculator", "eligibility", "decision", "cohort"),
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
     "points": ("points", "variables", "seed", "folds"),

@@ -4,7 +4,7 @@ from sinepost.workflow.job import Job
 
 def run(job: Job) -> str:
     rows = job.read("rows", ["key", "cluster", "outcome"])
-    predictions = rows.assign(risk=job.read("risks")["risk"])
+    predictions = rows.assign(risk=job.read("risks")["risk"]).dropna(subset="risk")
     performance = evaluate_clusters(predictions)
     roc, calibration = curves(predictions)
     job.write("predictions", predictions)
