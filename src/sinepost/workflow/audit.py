@@ -1,5 +1,6 @@
 """Checking results against their manifests, whose paths start from the folder above results/."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -11,7 +12,7 @@ from typing import Literal
 from sinepost.study.loading import load_study
 from sinepost.workflow.files import checksum
 from sinepost.workflow.kept import kept_files, run_id
-from sinepost.workflow.manifest import Checksums, Manifest, by_path
+from sinepost.workflow.manifest import Checksums, Manifest, by_path, with_neighbours
 from sinepost.workflow.plan import Plan
 
 
@@ -59,9 +60,10 @@ def altered_stages(plan: Plan, folder: Path) -> list[str]:
         if stage != "synth" and path.exists():
             manifest = Manifest.read(path)
             written = by_path(manifest.outputs) if manifest else {}
-            if not manifest or any(_Files().fault(folder / p, written[p]) for p in written):
+            changed = any(_Files().fault(folder / p, written[p]) for p in written)
+            if not manifest or changed:
                 altered.append(stage)
-    return altered
+    return altered or ["keep"] * len(_lost_run(plan, folder))
 
 
 def status(plan: Plan) -> list[StageStatus]:
@@ -87,9 +89,10 @@ def verify(plan: Plan) -> tuple[int, list[str]]:
     for stage in plan.stages():
         if manifest := read_manifest(plan, stage):
             found = files.faults(manifest.inputs) + files.faults(manifest.outputs)
-            faults += [f"{stage}: {fault}" for fault in found]
+            faults += [f"{stage}: {fault}" for fault in found + _strays(manifest, Path())]
         else:
             faults.append(f"{stage}: its manifest is missing or damaged")
+    faults += [f"keep: {fault}" for fault in _lost_run(plan, Path())]
     for run in sorted(Path(plan.result("runs")).glob("[!.]*")):
         faults += [f"kept run {run.name}: {fault}" for fault in _kept_faults(run, files)]
     return files.checked, faults
@@ -117,6 +120,26 @@ def _maker(plan: Plan, path: Path) -> str | None:
     if path.is_relative_to(plan.result("")):
         return path.parent.name
     return None if path in plan.study.supplied_files() else "synth"
+
+
+def _strays(manifest: Manifest, folder: Path) -> list[str]:
+    """Name the files in a stage's own folders, such as release/, that it did not write."""
+    written = {name: [folder / path for path in paths] for name, paths in manifest.outputs.items()}
+    return [
+        f"{path.as_posix()} was added"
+        for name, paths in with_neighbours(written).items()
+        for path in paths
+        if path not in written[name]
+    ]
+
+
+def _lost_run(plan: Plan, folder: Path) -> list[str]:
+    results = folder / plan.result("")
+    try:
+        latest = json.loads((results / "keep" / "latest.json").read_bytes())["id"]
+    except (OSError, ValueError, LookupError):
+        return []  # its own checksum shows that
+    return [] if (results / "runs" / latest).is_dir() else [f"the kept run {latest} is missing"]
 
 
 def _kept_faults(run: Path, files: _Files) -> list[str]:

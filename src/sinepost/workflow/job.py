@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from sinepost.errors import InputError
 from sinepost.progress import duration
-from sinepost.workflow.artifacts import read_artifact, write_artifact
+from sinepost.workflow.artifacts import read_artifact, write_artifact, write_folder
 from sinepost.workflow.files import PROBLEMS, checksum
-from sinepost.workflow.manifest import Checksums, Manifest
+from sinepost.workflow.manifest import FOLDER, Checksums, Manifest, with_neighbours
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -44,9 +44,16 @@ class Job:
         return read_artifact(self.inputs[name][0], columns)
 
     def write(self, name: str, content: Any) -> None:
-        """Write an output. One with several paths is written in the format of each."""
+        """Write an output. One with several paths is written in the format of each.
+
+        One whose name ends `_folder` takes a mapping from file names to contents. Its rule names
+        one of those files, since Snakemake would leave a file of its own in a `directory()`.
+        """
         for path in self.outputs[name]:
-            write_artifact(path, content)
+            if name.endswith(FOLDER):
+                write_folder(path.parent, content)
+            else:
+                write_artifact(path, content)
 
     def run(self) -> str:
         """Return the stage's one-line summary."""
@@ -67,7 +74,9 @@ def run_job(snakemake: Any) -> None:
             outdated.unlink()
         summary = job.run()
         for path in manifests:  # a shard has none
-            Manifest(**recipe, inputs=_checksums(inputs), outputs=_checksums(outputs)).write(path)
+            Manifest(
+                **recipe, inputs=_checksums(inputs), outputs=_checksums(with_neighbours(outputs))
+            ).write(path)
         marker.touch()
     except InputError as error:
         print(error, file=sys.stderr)

@@ -13,13 +13,12 @@ def run_id(manifests: Iterable[Path]) -> str:
 
 
 def kept_files(manifest: Manifest) -> dict[Path, str]:
-    """Return the checksums of a stage's tables, pages and model, by their path within a run.
+    """Return the checksums of a stage's tables, figures, pages and models, by their path within a run.
 
     Row-level data are in Parquet or Arrow files, and are not kept.
     """
     return {
         Path(*path.parts[2:]): expected  # less results/<name>/
         for path, expected in by_path(manifest.outputs).items()
-        if manifest.stage != "synth"
-        and (path.suffix in (".csv", ".html") or path.name == "model.json")
+        if manifest.stage != "synth" and path.suffix not in (".parquet", ".arrow")
     }

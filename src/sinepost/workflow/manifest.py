@@ -12,6 +12,9 @@ from sinepost.workflow.files import replacing
 Checksums = dict[str, dict[str, str]]
 """SHA-256 by the rule's name for a file, then by its path from the working folder."""
 
+FOLDER = "_folder"
+"""Ends the name of an output that stands for its whole folder."""
+
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
@@ -45,6 +48,17 @@ class Manifest(BaseModel):
             f"another version of {libraries}": libraries,
         }
         return [change for change, applies in found.items() if applies]
+
+
+def with_neighbours(outputs: dict[str, list[Path]]) -> dict[str, list[Path]]:
+    """List every file of each folder, after the one that its rule names."""
+    return outputs | {
+        name: list(
+            dict.fromkeys([paths[0], *sorted(filter(Path.is_file, paths[0].parent.rglob("*")))])
+        )
+        for name, paths in outputs.items()
+        if name.endswith(FOLDER)
+    }
 
 
 def by_path(checksums: Checksums) -> dict[Path, str]:

@@ -48,14 +48,14 @@ SECTIONS = {
     "points": ("points", "variables", "seed", "folds"),
     "update": ("update", "variables", "seed", *_SOURCE),
     "report": (),
-    "release": ("release",),
+    "disclosure": ("release",),
     "keep": (),
 }
 DATA_FOLDERS = {
     "outcome": ("records/lists",),
     "calculator": ("calculator/templates",),
     "report": ("report/templates",),
-    "release": ("report/templates",),
+    "disclosure": ("report/templates",),
 }
 
 
@@ -78,7 +78,7 @@ class Plan:
             **dict.fromkeys(["evaluate", "pool"], study.main_model),
             **{name: getattr(study, name) for name in ANALYSES},
         }
-        unbuilt = {"describe", "calculator", "release"} - {p.stem for p in RULES.iterdir()}
+        unbuilt = {"describe", "calculator", "disclosure"} - {p.stem for p in RULES.iterdir()}
         return [stage for stage in SECTIONS if needed.get(stage, True) and stage not in unbuilt]
 
     def wrapper(self, stage: str) -> str:
@@ -122,7 +122,7 @@ class Plan:
         wrapper = self.wrapper(stage)
         sections = ("cohort", "predictors") if wrapper == "ready_cohort" else SECTIONS[stage]
         settings = self.study.model_dump(mode="json", include=set(sections))
-        if stage in ("report", "release"):
+        if stage in ("report", "disclosure"):
             settings["account"] = account(self.study)
         module = f"sinepost.workflow.stages.{wrapper}"
         return {

@@ -8,7 +8,7 @@ from sinepost.errors import InputError
 from sinepost.workflow.audit import read_manifest
 from sinepost.workflow.files import checksum
 from sinepost.workflow.job import Job
-from sinepost.workflow.manifest import by_path
+from sinepost.workflow.manifest import FOLDER, by_path
 from sinepost.workflow.plan import Plan
 
 
@@ -36,16 +36,26 @@ def recompute(plan: Plan, stage: str, cores: int) -> Recomputed:
     folder = Path(plan.result(f"recomputed/{stage}"))
     shutil.rmtree(folder, ignore_errors=True)
     inputs = {name: [Path(path) for path in paths] for name, paths in manifest.inputs.items()}
+    beside = {path: folder / _within_results(plan, path) for path in by_path(manifest.outputs)}
     outputs = {
-        name: [folder / Path(path).name for path in paths]
+        name: [beside[Path(path)] for path in paths][: 1 if name.endswith(FOLDER) else None]
         for name, paths in manifest.outputs.items()
     }
     recipe = plan.recipe(stage)
     Job(folder, inputs, outputs, recipe, cores).run()
 
-    results = list(by_path(manifest.outputs))
-    same = [p for p in results if p.is_file() and checksum(p) == checksum(folder / p.name)]
-    different = [path for path in results if path not in same]
+    same = [path for path, again in beside.items() if _are_same(path, again)]
+    different = [path for path in beside if path not in same]
     if not different:
         shutil.rmtree(folder)
     return Recomputed(same, different, manifest.changes(recipe), folder.resolve())
+
+
+def _within_results(plan: Plan, path: Path) -> Path:
+    """Synthetic extracts lie elsewhere."""
+    results = plan.result("")
+    return path.relative_to(results) if path.is_relative_to(results) else Path(path.name)
+
+
+def _are_same(first: Path, second: Path) -> bool:
+    return first.is_file() and second.is_file() and checksum(first) == checksum(second)

@@ -14,8 +14,8 @@ def run(job: Job) -> str:
         with replacing(kept) as partial:
             for path in manifests:
                 manifest = Manifest.model_validate_json(path.read_bytes())
-                (partial / manifest.stage).mkdir(parents=True)
                 for name in [Path(manifest.stage, path.name), *kept_files(manifest)]:
+                    (partial / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path.parents[1] / name, partial / name)
     job.write("latest", {"id": kept.name})
     return f"kept in {kept.as_posix()}"
