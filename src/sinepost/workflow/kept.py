@@ -13,7 +13,7 @@ def run_id(manifests: Iterable[Path]) -> str:
 
 
 def kept_files(manifest: Manifest) -> dict[Path, str]:
-    """Return the checksums of a stage's tables, figures, pages and models, by their path within a run.
+    """Return the checksums of a stage's results, by their path within a run.
 
     Row-level data are in Parquet or Arrow files, and are not kept.
     """
