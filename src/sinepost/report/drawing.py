@@ -1,31 +1,38 @@
-"""What every figure shares: one look, and SVG that is the same on every run."""
+"""What every figure shares: one look, and files that are the same on every run."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
-from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 INK, ACCENT, FAINT, BAND = "#1f2933", "#005eb8", "#9aa5b1", "#cfe2f5"
+COLOURS = (ACCENT, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
+"""For several series. After the first they are Okabe and Ito's, which suit colour blindness."""
 WIDTH = 4.2
-"""Inches. Text stays legible when a figure this wide fills a phone's screen."""
+"""Inches. Text stays legible when a figure this wide fills a phone or a journal's column."""
 
+_LONGEST_NAME = 26
 _STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
+    "svg.fonttype": "path",
     "svg.hashsalt": "sinepost",
+    "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans"],
+    "font.family": "DejaVu Sans",
     "legend.frameon": False,
+    "legend.fontsize": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": FAINT,
+    "axes.titley": 1,  # Left to itself, a title has every label measured again.
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
     "xtick.color": FAINT,
     "ytick.color": FAINT,
     "xtick.labelcolor": INK,
@@ -41,27 +48,40 @@ def house_style() -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)
-        # The browser draws the text, with its own fonts.
+        # A script that the font lacks is drawn as boxes. The figure's table has the name.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 
-def new_axes(height: float, left: float = 0.6) -> Axes:
+def new_axes(height: float, left: float = 0.7, *, right: float = 0.2, top: float = 0.1) -> Axes:
     """Sizes are in inches. Fixed margins draw several times faster than fitted ones."""
-    right, bottom, top = 0.2, 0.5, 0.1
+    bottom = 0.5
     box = (left / WIDTH, bottom / height, 1 - (left + right) / WIDTH, 1 - (bottom + top) / height)
-    return Figure(figsize=(WIDTH, height)).add_axes(box)
+    axes = Figure(figsize=(WIDTH, height)).add_axes(box)
+    axes.xaxis.set_label_coords(0.5, -0.3 / (height - bottom - top))
+    axes.yaxis.set_label_coords(-(left - 0.2) / (WIDTH - left - right), 0.5)
+    return axes
 
 
-def inline_svg(axes: Axes, description: str) -> Markup:
-    figure, file = axes.get_figure(root=True), io.StringIO()
-    assert figure is not None
-    figure.savefig(
-        file, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+def tick_numbers(axis: Axis, *, shares: bool = False) -> None:
+    """Give an axis a few round ticks. `shares` become percentages."""
+    scale, sign = (100, "%") if shares else (1, "")
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(
+        FuncFormatter(lambda x, _: f"{scale * x:z,.6g}{sign}".replace("-", "−"))
     )
-    drawing = file.getvalue().partition("<svg")[2].partition(">")[2]
-    # Every figure numbers its groups from 1, and a page may use an id only once.
-    drawing = re.sub(r'<g id="[^"]*"', "<g", drawing)
-    width, height = figure.get_size_inches() * 72
-    opening = Markup('<svg role="img" aria-label="{}" viewBox="0 0 {:.1f} {:.1f}">')
-    return opening.format(description, width, height) + Markup(drawing)
+
+
+def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
+    """Cut from the middle, since long names often differ only at one end."""
+    name, half = " ".join(name.split()), longest // 2
+    return name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}"
+
+
+def saved(axes: Axes, suffix: str) -> bytes:
+    """Return the figure as `svg`, with its text outlined, or as `pdf`, with its font embedded."""
+    figure, file = axes.get_figure(root=True), io.BytesIO()
+    assert figure is not None
+    unwanted = ["Date", "Format", "Type"] if suffix == "svg" else ["CreationDate", "Producer"]
+    figure.savefig(file, format=suffix, metadata=dict.fromkeys([*unwanted, "Creator"]))
+    return file.getvalue()

@@ -1,63 +1,32 @@
-"""The report: one HTML file that needs nothing else and asks for nothing."""
+"""The report: one HTML file that needs nothing else and asks for nothing, and its figures."""
 
-from typing import Any
+import base64
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sinepost.report.curves import calibration_plot, hospitals_with_curves, roc_plot
-from sinepost.report.drawing import house_style, inline_svg
-from sinepost.report.forest import MOST_NAMED, forest_plot
-from sinepost.report.measures import MEASURES, counted, number, span
-from sinepost.report.summary import summarise
-from sinepost.report.tables import ReportTables
-from sinepost.validation.pool import LARGE_CLUSTER
+from sinepost.report.blocks import Block, Figure, Section, Table
+from sinepost.report.contents import SECTIONS
+from sinepost.report.drawing import house_style, saved
+from sinepost.report.sources import Sources
 
-# Nagelkerke's R² only rescales Cox and Snell's, so it is left to the pooled table.
-_BY_HOSPITAL = [measure for measure in MEASURES if measure != "nagelkerke"]
+Files = dict[str, bytes | pd.DataFrame]
 
 
-def render_report(tables: ReportTables) -> str:
-    """Return the page. The same tables always give the same text."""
-    performance, pooled = tables.performance, tables.pooled.set_index("measure")
-    hospitals = hospitals_with_curves(performance)
-    with house_style():
-        forests = {
-            measure: inline_svg(
-                forest_plot(measure, performance, pooled.loc[measure]),
-                f"Forest plot: {MEASURES[measure].label} by hospital",
-            )
-            for measure in _BY_HOSPITAL
-        }
-        roc = inline_svg(roc_plot(tables.roc, hospitals), "ROC curves")
-        calibration = inline_svg(calibration_plot(tables.calibration, hospitals), "Calibration")
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            title=tables.title,
-            optimistic=tables.optimistic,
-            departures=tables.departures,
-            notes=tables.notes,
-            summary=summarise(performance, pooled),
-            flow={name: _rows(steps) for name, steps in tables.flow.groupby("source", sort=False)},
-            pooled=_rows(tables.pooled),
-            apparent=_rows(tables.apparent)[0],
-            hospitals=_rows(performance),
-            forests=forests,
-            roc=roc,
-            calibration=calibration,
-            curve_count=len(hospitals),
-            variables=_rows(
-                tables.variables.sort_values("gain_share", ascending=False, kind="stable")
-            ),
-            missingness=_rows(tables.missingness),
-            choices=_rows(_in_order(tables.choices, performance)),
-        )
-    )
+class Report(NamedTuple):
+    page: str
+    figures: Files
+    """By file name: each figure, its table as CSV, and `captions.csv`."""
 
 
-def _environment() -> Environment:
+def render_report(sources: Sources, formats: Sequence[str] = ("svg", "pdf")) -> Report:
+    """The same sources always give the same bytes. `formats` must hold the page's own, `svg`."""
+    sections = compose(sources)
+    files = figure_files(sections, formats)
     environment = Environment(
         loader=PackageLoader("sinepost.report"),
         autoescape=True,
@@ -65,27 +34,48 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "number": number,
-        "counted": counted,
-        "whole": "{:,.0f}".format,
-        "percent": "{:.1%}".format,
-        "text": lambda value: "" if pd.isna(value) else str(value),
+    environment.filters |= {"runs": _runs, "base64": lambda svg: base64.b64encode(svg).decode()}
+    page = environment.get_template("report.html").render(
+        sources=sources, sections=sections, files=files, titles=_numbered(sections)
+    )
+    return Report(page, files)
+
+
+def compose(sources: Sources) -> list[Section]:
+    """Return the sections that have something to show. Nothing is drawn yet."""
+    return [_tidied(section) for build in SECTIONS if (section := build(sources))]
+
+
+def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
+    figures = [block for s in sections for block in s.blocks if isinstance(block, Figure)]
+    titles = _numbered(sections)
+    captions = [(titles[f.name], f.name, f.title, f.legend) for f in figures]
+    files: Files = {
+        "captions.csv": pd.DataFrame(captions, columns=["figure", "file", "title", "legend"])
     }
-    environment.globals |= {
-        "span": span,
-        "measures": MEASURES,
-        "large_cluster": LARGE_CLUSTER,
-        "most_named": MOST_NAMED,
+    with house_style():
+        for figure in figures:
+            axes = figure.draw()
+            files |= {f"{figure.name}.{suffix}": saved(axes, suffix) for suffix in formats}
+            files[f"{figure.name}.csv"] = figure.table
+    return files
+
+
+def _tidied(section: Section) -> Section:
+    blocks = [b for b in section.blocks if b and not (isinstance(b, Table) and not b.rows)]
+    return replace(section, blocks=blocks)
+
+
+def _numbered(sections: Sequence[Section]) -> dict[str, str]:
+    """Return "Table 3" and the like, by name."""
+    blocks = [block for section in sections for block in section.blocks]
+    return {
+        block.name: f"{kind.__name__} {place}"
+        for kind in (Table, Figure)
+        for place, block in enumerate((b for b in blocks if isinstance(b, kind)), start=1)
     }
-    return environment
 
 
-def _in_order(choices: pd.DataFrame, performance: pd.DataFrame) -> pd.DataFrame:
-    """Put the final model first, then the hospitals as their results list them."""
-    places = pd.Index(performance["cluster"]).get_indexer(choices["held_out"])
-    return choices.iloc[places.argsort(kind="stable")]
-
-
-def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.to_dict("records")
+def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+    """Group neighbouring blocks of one kind, under its name."""
+    return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]

@@ -1,19 +1,76 @@
 """What a report must say about how its study was run."""
 
+from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from sinepost.study.decision import Decision
 from sinepost.study.learner import Hyperparameters
-from sinepost.study.method import Method
+from sinepost.study.method import ANALYSES, Method
 from sinepost.study.study import Study
 
 
+class Account(BaseModel):
+    """It is released with the tables, so it holds no path and nothing read from the data."""
+
+    title: str
+    outcome: str = "the outcome"
+    """Words to follow "patients with"."""
+    cluster: str = "hospital"
+    model: str | None = "xgboost"
+    """The study's `main_model`."""
+    method: str = "nested"
+    hold_out: str = "hospital"
+    """As the study asked. With one hospital, `hospital` stands for `random`."""
+    optimistic: bool = False
+    """Whether held-out rows had a say in choosing the model that was tested on them."""
+    seed: int = 1
+    decision: Decision = Decision()
+    labels: dict[str, str] = {}
+    """Variables' labels, by their names."""
+    analyses: dict[str, dict[str, Any]] = {}
+    """The settings of each further analysis that ran."""
+    methods: dict[str, str] = {}
+    """A paragraph on each step up to the models, by its heading."""
+    departures: list[str] = []
+    notes: list[str] = []
+    versions: dict[str, str] = {}
+    """Of this package and its libraries. The workflow fills in this and `inputs`."""
+    inputs: list[tuple[str, str]] = []
+    """The name and SHA-256 of each file of data."""
+
+
 def account(study: Study) -> dict[str, Any]:
-    return {
-        "title": study.title or study.name,
-        "optimistic": study.optimistic,
-        "departures": departures(study),
-        "notes": notes(study),
-    }
+    """Return an `Account` as JSON."""
+    outcome = "an avoidable attendance" if study.extracts else "the outcome"
+    return Account(
+        title=study.title or study.name,
+        outcome=study.report.outcome or outcome,
+        cluster=study.report.cluster,
+        model=study.main_model,
+        method=study.method,
+        hold_out=study.folds.hold_out,
+        optimistic=study.optimistic,
+        seed=study.seed,
+        decision=study.decision,
+        analyses={
+            name: to_jsonable_python(_without_folders(section.model_dump()))
+            for name in ANALYSES
+            if (section := getattr(study, name))
+        },
+        departures=departures(study),
+        notes=notes(study),
+    ).model_dump(mode="json")
+
+
+def _without_folders(settings: Any) -> Any:
+    if isinstance(settings, dict):
+        return {name: _without_folders(value) for name, value in settings.items()}
+    if isinstance(settings, list | tuple):
+        return [_without_folders(value) for value in settings]
+    return settings.name if isinstance(settings, Path) else settings
 
 
 def departures(study: Method) -> list[str]:

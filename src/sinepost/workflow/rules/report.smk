@@ -1,18 +1,20 @@
+REPORT_INPUTS = {
+    "tables": [result(f"{stem}.parquet") for stem in REPORTED],
+    "manifests": [
+        result(f"{stage}/manifest.json") for stage in plan.stages()[: plan.stages().index("report")]
+    ],
+    "beside": plan.study.report.files(),
+}
+
+
 rule report:
-    """Draw the report from aggregate tables."""
+    """Draw the report, and each figure as a file, from aggregate tables."""
     input:
-        flow=result("cohort/flow.parquet"),
-        missingness=result("missingness/decisions.parquet"),
-        choices=result("fit/choices.parquet"),
-        performance=result("evaluate/performance.parquet"),
-        roc=result("evaluate/roc.parquet"),
-        calibration=result("evaluate/calibration.parquet"),
-        pooled=result("pool/pooled.parquet"),
-        variables=result("model/variables.parquet"),
-        apparent=result("model/apparent.parquet"),
+        **REPORT_INPUTS,
     output:
         **plan.receipts("report"),
         page=result("report.html"),
+        figures_folder=result("report/figures/captions.csv"),
     resources:
         **TABLES,
     params:

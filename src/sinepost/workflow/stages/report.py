@@ -1,11 +1,10 @@
 from sinepost.report.page import render_report
-from sinepost.report.tables import ReportTables
 from sinepost.workflow.job import Job
+from sinepost.workflow.reporting import report_sources
 
 
 def run(job: Job) -> str:
-    tables = ReportTables(
-        **job.settings["account"], **{name: job.read(name) for name in job.inputs}
-    )
-    job.write("page", render_report(tables))
+    report = render_report(report_sources(job))
+    job.write("page", report.page)
+    job.write("figures_folder", report.figures)
     return job.outputs["page"][0].as_posix()
