@@ -1,0 +1,1 @@
+"""What may leave of each table, by stage."""
