@@ -23,7 +23,7 @@ _MODULE_OF = {
     "run": "run",
     "load_model": "predict",
     "predict": "predict",
-    "report": "report",
+    "rebuild_report": "report",
     "sample_size": "sample_size",
     "compare": "compare",
     "points": "points",

@@ -115,7 +115,7 @@ class Study(Method):
         return [path for path in self.input_files() if path.resolve() not in generated]
 
     def input_files(self) -> list[Path]:
-        sections = [self.linkage, self.outcome, self.external, self.update]
+        sections = [self.linkage, self.outcome, self.external, self.update, self.report]
         return self.source_files() + [path for s in sections if s for path in s.files()]
 
     def source_files(self) -> list[Path]:

@@ -24,6 +24,7 @@ RUN_STAGE = str(WORKFLOW / "scripts" / "run_stage.py")
 _FITTING = ("seed", "folds", "learner")
 _SOURCE = ("cohort", "extracts", "predictors")
 """For a stage that reads further columns from the study's own files."""
+_CALCULATOR = ("calculator", "eligibility", "cohort", "predictors", "variables")
 
 # Every stage, in order, with the only settings that it sees. Each has a rule and a folder of its
 # name. The report's settings are its words about the study.
@@ -42,18 +43,21 @@ SECTIONS = {
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
     "evaluate": ("decision",),
     "pool": ("decision",),
-    "model": ("model", "name", "title", "variables", *_FITTING),
-    "calculator": ("calculator", "eligibility", "decision", "cohort"),
+    "model": ("model", "name", "title", "variables", "decision", "eligibility", *_FITTING, *_SOURCE),
+    "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
-    "points": ("points", "variables", "seed", "folds"),
-    "update": ("update", "variables", "seed", *_SOURCE),
+    "points": ("points", "seed", "folds", *_CALCULATOR),
+    "update": ("update", "seed", *_SOURCE, *_CALCULATOR),
     "report": (),
     "disclosure": ("release",),
     "keep": (),
 }
 DATA_FOLDERS = {
     "outcome": ("records/lists",),
+    "score": ("models/published",),
     "calculator": ("calculator/templates",),
+    "points": ("calculator/templates",),
+    "update": ("calculator/templates", "models/published"),
     "report": ("report/templates",),
     "disclosure": ("report/templates",),
 }
@@ -143,6 +147,7 @@ class Plan:
             "cohort": study.cohort.file if study.cohort else [],
             "score": study.external.files() if study.external else [],
             "update": study.update.files() if study.update else [],
+            **dict.fromkeys(["report", "disclosure"], study.report.files()),
         }
         sources = study.source_files() if set(_SOURCE) <= set(SECTIONS[stage]) else []
         return [path for path in read.get(stage, []) + sources if path in study.supplied_files()]
