@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 INK, ACCENT, FAINT, BAND = "#1f2933", "#005eb8", "#9aa5b1", "#cfe2f5"
 COLOURS = (ACCENT, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
@@ -60,6 +61,29 @@ def new_axes(height: float, left: float = 0.7, *, right: float = 0.2, top: float
     axes = Figure(figsize=(WIDTH, height)).add_axes(box)
     axes.xaxis.set_label_coords(0.5, -0.3 / (height - bottom - top))
     axes.yaxis.set_label_coords(-(left - 0.2) / (WIDTH - left - right), 0.5)
+    return axes
+
+
+def panels(rows: int, columns: int, height: float, label: str) -> list[Axes]:
+    """Return small axes, row by row, whose y axes share a label. Give them the same limits."""
+    figure = Figure(figsize=(WIDTH, height))
+    margins = {"left": 0.75 / WIDTH, "right": 0.98, "bottom": 0.5 / height, "top": 0.98}
+    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | {"hspace": 0.5})
+    figure.text(0.02, 0.55, label, rotation=90, va="center")
+    for (_, column), axes in np.ndenumerate(grid):
+        axes.tick_params(labelsize=8)
+        axes.xaxis.label.set_size(8)
+        axes.xaxis.set_label_coords(0.5, -0.24)
+        axes.yaxis.set_major_locator(
+            MaxNLocator(3, steps=[1, 2, 5, 10]) if column == 0 else NullLocator()
+        )
+    return list(grid.flat)
+
+
+def blank_axes(height: float) -> Axes:
+    """For a diagram: x and y are inches from the top left corner."""
+    axes = Figure(figsize=(WIDTH, height)).add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
+    axes.set_axis_off()
     return axes
 
 

@@ -7,8 +7,10 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from sinepost.study.decision import Decision
+from sinepost.study.folds import Folds
 from sinepost.study.learner import Hyperparameters
 from sinepost.study.method import ANALYSES, Method
+from sinepost.study.procedure import methods
 from sinepost.study.study import Study
 
 
@@ -22,10 +24,11 @@ class Account(BaseModel):
     model: str | None = "xgboost"
     """The study's `main_model`."""
     method: str = "nested"
-    hold_out: str = "hospital"
-    """As the study asked. With one hospital, `hospital` stands for `random`."""
+    folds: Folds = Folds()
+    """As the study asked. With one hospital, `hold_out: hospital` stands for `random`."""
     optimistic: bool = False
     """Whether held-out rows had a say in choosing the model that was tested on them."""
+    synthetic: bool = False
     seed: int = 1
     decision: Decision = Decision()
     labels: dict[str, str] = {}
@@ -36,6 +39,9 @@ class Account(BaseModel):
     """A paragraph on each step up to the models, by its heading."""
     departures: list[str] = []
     notes: list[str] = []
+    """What a reader should know about the data."""
+    dates: bool = False
+    """Whether the methods give the study's first and last dates."""
     versions: dict[str, str] = {}
     """Of this package and its libraries. The workflow fills in this and `inputs`."""
     inputs: list[tuple[str, str]] = []
@@ -51,8 +57,9 @@ def account(study: Study) -> dict[str, Any]:
         cluster=study.report.cluster,
         model=study.main_model,
         method=study.method,
-        hold_out=study.folds.hold_out,
-        optimistic=study.optimistic,
+        folds=study.folds,
+        optimistic=study.optimistic and study.fits_main_model,
+        synthetic=any(path.name.startswith("synthetic_") for path in study.input_files()),
         seed=study.seed,
         decision=study.decision,
         analyses={
@@ -60,7 +67,14 @@ def account(study: Study) -> dict[str, Any]:
             for name in ANALYSES
             if (section := getattr(study, name))
         },
-        departures=departures(study),
+        labels={
+            name: details.label
+            for name, details in study.variables.items()
+            if getattr(details, "label", None)
+        },
+        methods=methods(study),
+        departures=departures(study) if study.main_model == "xgboost" else [],
+        dates=bool(study.eligibility.first_date and study.eligibility.last_date),
         notes=notes(study),
     ).model_dump(mode="json")
 
@@ -90,9 +104,6 @@ def departures(study: Method) -> list[str]:
         ),
         f"Predictors were dropped when over {study.missingness.max_missing_share:.0%} missing, "
         "not 30%.": study.missingness.max_missing_share != paper.missingness.max_missing_share,
-        "Inner folds were whole hospitals, not random rows, unless there were fewer than four "
-        "hospitals. Where there were many, they were dealt into groups by size, and a group's "
-        "hospitals shared the choices that were made without any of them.": folds.by == "hospital",
         f"There were at most {folds.count} inner folds, not 5.": folds.count != paper.folds.count,
         "Where records named their patient, nobody was on both sides of a split.": (
             folds.separate_patients
@@ -110,7 +121,7 @@ def departures(study: Method) -> list[str]:
         f"Narrowing did not begin from XGBoost's defaults, but from "
         f"{'; or from '.join(map(_changes, narrow.start))}.": (narrow.start != paper.narrow.start),
         "No predictor was eliminated.": not eliminate.enabled,
-        "Elimination was repeated within each hold-out's training hospitals, not run once on the "
+        "Elimination was repeated within each model's training records, not run once on the "
         "whole cohort.": eliminate.enabled and eliminate.sees == "training",
         "Whole variables were eliminated, not one-hot columns.": (
             eliminate.enabled and eliminate.unit == "variable"
@@ -125,7 +136,7 @@ def departures(study: Method) -> list[str]:
         "was then tuned on its own set, of that size or one step larger.": (
             eliminate.enabled and eliminate.ranking == "folds"
         ),
-        "Narrowing was repeated within each hold-out's training hospitals, not run once on the "
+        "Narrowing was repeated within each model's training records, not run once on the "
         "whole cohort.": narrow.sees == "training",
         "Narrowing raced a few values of each hyperparameter, not every value.": (
             narrow.search == "coarse_to_fine"
@@ -149,9 +160,6 @@ def _changes(hyperparameters: Hyperparameters) -> str:
 def notes(study: Study) -> list[str]:
     """Return what a reader should know about the data."""
     sentences = {
-        "These data are synthetic: no patient, hospital or result here is real.": any(
-            path.name.startswith("synthetic_") for path in study.input_files()
-        ),
         "The outcome's codes are NHS Digital's lists for O'Keeffe's non-urgent attendance, not "
         "the SINEPOST study's wider lists, which are unpublished.": (
             study.extracts is not None and not study.outcome.files()
@@ -159,7 +167,8 @@ def notes(study: Study) -> list[str]:
         "The outcome's codes are this study's own lists.": bool(study.outcome.files()),
         "Only patients who were taken to an emergency department have an outcome. An avoidable "
         "attendance is not the same as being safe to leave at home.": study.extracts is not None,
-        "The cohort names no patient, so someone seen at two hospitals may be on both sides of "
-        "a split.": study.cohort is not None and study.cohort.patient is None,
+        "The cohort names no patient, so someone seen twice may be on both sides of a split.": (
+            study.cohort is not None and study.cohort.patient is None and study.fits_main_model
+        ),
     }
     return [sentence for sentence, applies in sentences.items() if applies]

@@ -1,0 +1,70 @@
+"""One measure in every cluster, above its pooled value."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sinepost.report.blocks import Figure
+from sinepost.report.drawing import ACCENT, BAND
+from sinepost.report.measures import Measure
+from sinepost.report.plots import draw_intervals, labelled_rows, say_blank, scale_for
+from sinepost.report.wording import span, that_apply, with_interval
+
+MOST_NAMED = 30
+"""With more clusters than this, they are drawn in order of their estimates, without names."""
+
+_UNNAMED_ROWS = 15
+_INTERVAL = ["estimate", "lower", "upper"]
+_PREDICTION = ["pi_lower", "pi_upper"]
+
+
+def forest(
+    column: str, measure: Measure, clusters: pd.DataFrame, pooled: pd.Series, unit: str
+) -> Figure:
+    """`clusters` has `column` with its interval, and `pooled` is a row like `pool/pooled`'s."""
+    own = clusters.reindex(columns=["cluster", column, f"{column}_lower", f"{column}_upper"])
+    own = own.set_axis(["cluster", *_INTERVAL], axis="columns")
+    summary = pooled.reindex([*_INTERVAL, *_PREDICTION]).astype(float)
+    estimate = with_interval(*summary[_INTERVAL], measure.digits, shares=measure.share)
+    prediction = span(*summary[_PREDICTION], measure.digits, shares=measure.share)
+    legend = {
+        f"Pooled {estimate}{prediction and f'; at a new {unit}, {prediction}'}.": True,
+        "Lines and the diamond are 95% confidence intervals, cut at the edges.": True,
+        "The bar is the 95% prediction interval.": prediction,
+        f"The {own['estimate'].count():,} of {len(own):,} with an estimate are drawn in order, "
+        "and a triangle marks one beyond the axis.": len(own) > MOST_NAMED,
+    }
+    return Figure(
+        f"forest-{column.replace('_', '-')}",
+        f"{measure.label} by {unit}",
+        " ".join(that_apply(legend)),
+        lambda: _plot(measure, own, summary, unit),
+        pd.concat([own, pd.DataFrame([{"cluster": "Pooled", **summary}])], ignore_index=True),
+    )
+
+
+def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) -> Axes:
+    crowded = len(own) > MOST_NAMED
+    if crowded:
+        own = own.dropna(subset="estimate").sort_values("estimate", kind="stable")
+        labels, rows = [""] * _UNNAMED_ROWS, np.linspace(0, _UNNAMED_ROWS - 1, len(own))
+        labels[_UNNAMED_ROWS // 2] = f"{len(own):,} {unit}s"
+    else:
+        labels, rows = list(own["cluster"]), np.arange(len(own), dtype=float)
+    foot = len(labels) + 1
+    axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], bold=[foot])
+    values, pooled = own[_INTERVAL].to_numpy(float), summary.to_numpy()
+    needed = np.append(pooled[0], [] if crowded else values[:, 0])
+    scale_for(axes, measure, np.append(values, pooled), needed)
+    draw_intervals(axes, rows, values, crowded)
+
+    estimate, low, high, *prediction = pooled.clip(*axes.get_xlim())
+    axes.axvline(estimate, color=ACCENT, lw=0.8)
+    low, high = np.nan_to_num([low, high], nan=estimate)
+    axes.fill([low, estimate, high, estimate], foot + np.array([0, 0.4, 0, -0.4]), color=ACCENT)
+    axes.fill_between(prediction, foot + 0.75, foot + 1.25, facecolor=BAND, edgecolor=ACCENT)
+    say_blank(
+        axes,
+        np.append(rows[np.isnan(values[:, 0])], foot + np.flatnonzero(np.isnan(pooled[[0, 3]]))),
+    )
+    return axes
