@@ -5,6 +5,7 @@ import pandas as pd
 
 from sinepost.errors import InputError
 from sinepost.features.encoding import NONE_LEVEL, Variable
+from sinepost.readers.items import JOINER, are_short_icd10
 from sinepost.study.missingness import Missingness
 from sinepost.study.predictors import matching
 
@@ -60,11 +61,15 @@ def _describe(column: pd.Series, blank_means_none: bool) -> Variable:
         )
     # Parquet gives back a category that has no levels as plain blanks.
     levels = set(column.astype("category").cat.categories)
+    multiple = column.dtype == "str" and bool(levels)
+    if multiple:
+        levels = {item for label in levels for item in label.split(JOINER)}
     if blank_means_none and column.hasnans:
         levels.add(NONE_LEVEL)
     return Variable(
         name=column.name,
-        kind="category",
+        kind="multiple" if multiple else "category",
+        icd10=multiple and are_short_icd10(levels),
         levels=tuple(sorted(levels)),
         blank_means_none=blank_means_none,
     )

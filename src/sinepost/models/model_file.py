@@ -1,49 +1,159 @@
-"""The model file: JSON that holds all that is needed to turn predictors into a risk."""
+"""The model file: all that is needed to turn predictors into a risk. See docs/model-file.md."""
 
+import hashlib
 import json
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-import xgboost
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field, JsonValue, model_validator
+from scipy import sparse
+from scipy.special import expit, logit
 
-from sinepost.features.encoding import Variable, encode
-from sinepost.models.boosting import predict_risks
-from sinepost.readers.labels import category_label
-from sinepost.readers.table import table_of_frame
+from sinepost.features.encoding import Part, Variable
+from sinepost.features.inputs import Input
+from sinepost.features.terms import Layout, Term
+from sinepost.models.recalibration import Recalibration
+from sinepost.models.sums import Bands, Linear, Points, Update, band_of
+from sinepost.models.trees import Trees
+from sinepost.readers.labels import folded
+from sinepost.study.cohort import Criterion
+
+FORMAT = "sinepost-model"
+VERSION = 1
+_NEAREST = 1e-15  # to a risk of 0 or 1, whose log odds would be infinite
+
+Score = Trees | Linear | Points
+Design = Callable[[Layout], sparse.csr_matrix | NDArray[np.float64]]
 
 
-class ModelFile(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Learning(Part):
+    """Where an updated model has got to, so that later data can continue it."""
+
+    parameters: tuple[str, ...]
+    covariance: tuple[tuple[float, ...], ...]
+    learnt_through: date | None = None
+    state: dict[str, JsonValue] = Field(default_factory=dict)
+    """Whatever else the method needs. Never patients' rows."""
+
+    @model_validator(mode="after")
+    def _is_square(self) -> Self:
+        if {len(self.covariance), *map(len, self.covariance)} != {len(self.parameters)}:
+            raise ValueError("the covariance should have a row and a column for each parameter")
+        return self
+
+
+class ModelFile(Part):
+    """A risk is the `score`'s, then any `recalibration`, then any `update`."""
 
     format: Literal["sinepost-model"] = "sinepost-model"
     version: Literal[1] = 1
-    variables: list[Variable]
-    """The inputs. Their columns, in this order, are the trees' features."""
-    hyperparameters: dict[str, float]
-    xgboost: dict[str, Any]
-    """The trees, in XGBoost's own JSON."""
-    validation: list[dict[str, Any]] = []
+    name: str = ""
+    title: str = ""
+    inputs: tuple[Input, ...]
+    population: tuple[Criterion, ...] = ()
+    """Whom the model is for. A criterion's column need not be an input."""
+    max_missing: int | None = Field(default=None, ge=0)
+    """A patient who lacks more inputs than this gets no risk."""
+    extract: dict[str, JsonValue] | None = None
+    """How the inputs were made from a raw ambulance extract, if they were."""
+    recalibration: Recalibration | None = None
+    update: Update | None = None
+    learning: Learning | None = None
+    threshold: float | None = Field(default=None, ge=0)
+    """A patient is flagged at or above this risk."""
+    bands: Bands = ()
+    """Named groups of the unrounded risk."""
+    average_risk: float | None = Field(default=None, ge=0, le=1)
+    hyperparameters: dict[str, float] = Field(default_factory=dict)
+    validation: tuple[dict[str, JsonValue], ...] = ()
     """The rows of `pooled.csv`."""
-    provenance: dict[str, Any] = {}
+    provenance: dict[str, JsonValue] = Field(default_factory=dict)
+    score: Annotated[Score, Field(discriminator="kind")]
 
-    def predict(self, frame: pd.DataFrame) -> NDArray[np.float64]:
-        """Return the risk of each row of a table, whose values are read as a cohort's are."""
-        table = table_of_frame(frame, "the table")
-        predictors = table.read({variable.name: variable.kind for variable in self.variables})
-        categories = [variable for variable in self.variables if variable.kind == "category"]
-        # Whether N is "no" or a letter is settled by the model's levels, not by this batch.
-        spellings = table.read_spellings([variable.name for variable in categories])
-        for variable in categories:
-            label = partial(category_label, levels=variable.levels)
-            predictors[variable.name] = spellings[variable.name].map(label, na_action="ignore")
-        return self.predict_prepared(predictors)
+    @model_validator(mode="after")
+    def _terms_suit_the_inputs(self) -> Self:
+        if len({folded(entry.name) for entry in self.inputs}) < len(self.inputs):
+            raise ValueError("two inputs have the same name")
+        known = {entry.name: (entry, set(entry.levels)) for entry in self.inputs}
+        for term in self.terms:
+            if term.variable not in known:
+                raise ValueError(f"a term needs {term.variable!r}, which is not an input")
+            entry, levels = known[term.variable]
+            suits = term.kind == "missing" or entry.has_levels == (term.kind in ("level", "other"))
+            if not suits or not levels.issuperset(term.levels):
+                raise ValueError(f"a term does not suit the kind or levels of {term.variable!r}")
+        return self
 
-    def predict_prepared(self, predictors: pd.DataFrame) -> NDArray[np.float64]:
-        """As `predict`, for a cohort's predictors, which have been read already."""
-        booster = xgboost.Booster({"nthread": 1})
-        booster.load_model(bytearray(json.dumps(self.xgboost).encode()))
-        return predict_risks(booster, encode(predictors, self.variables)).astype(np.float64)
+    @classmethod
+    def of(cls, score: Score, variables: Sequence[Variable], **fields: Any) -> Self:
+        """Make a model whose inputs are those of the `variables` that it uses."""
+        used = {term.variable for term in score.terms}
+        inputs = [Input.of(variable) for variable in variables if variable.name in used]
+        return cls(score=score, inputs=inputs, **fields)
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a changed copy, which unlike `model_copy`'s is checked and keeps no cache."""
+        return type(self)(
+            **{name: getattr(self, name) for name in ModelFile.model_fields} | changes
+        )
+
+    def to_bytes(self) -> bytes:
+        """Return the file, with a line for each field."""
+        lines = [
+            f"{json.dumps(name)}: {json.dumps(content, ensure_ascii=False, allow_nan=False)}"
+            for name, content in self.model_dump(mode="json").items()
+        ]
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+    @cached_property
+    def id(self) -> str:
+        """A name that changes with any of the content."""
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:12]
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.score.terms + (self.update.terms if self.update else ())
+
+    @cached_property
+    def layouts(self) -> tuple[Layout, Layout]:
+        """The score's, and the update's."""
+        further = self.update.terms if self.update else ()
+        return Layout(self.score.terms, self.inputs), Layout(further, self.inputs)
+
+    def risks(self, predictors: pd.DataFrame) -> NDArray[np.float64]:
+        """Return a risk for every row of predictors that have been read already. None is checked."""
+        return self.calculate(lambda layout: layout.matrix(predictors))[0]
+
+    def linear_predictor(self, predictors: pd.DataFrame) -> NDArray[np.float64]:
+        """As `risks`, on the log odds."""
+        return self.calculate(lambda layout: layout.matrix(predictors))[1]
+
+    def calculate(
+        self, design: Design
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """Return the risks, their log odds, and the score's own totals, such as its points."""
+        score, rows = self.score, design(self.layouts[0])
+        total = score.total(rows) if isinstance(score, Trees) else score.sum(rows)
+        if isinstance(score, Points) and (score.slope is None or score.intercept is None):
+            risk = np.array([band.risk for band in score.bands])[band_of(score.bands, total)]
+            log_odds = logit(risk)
+        else:
+            log_odds = total
+            if isinstance(score, Linear):
+                log_odds = score.intercept + total
+            elif isinstance(score, Points):
+                log_odds = score.intercept + score.slope * total
+            risk = expit(log_odds)
+        if self.recalibration:
+            risk = self.recalibration.apply(risk)
+            log_odds = logit(risk.clip(_NEAREST, 1 - _NEAREST))
+        if update := self.update:
+            further = update.sum(design(self.layouts[1]))
+            log_odds = update.intercept + update.slope * log_odds + further
+            risk = expit(log_odds)
+        return risk, log_odds, total

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sinepost.readers import numbers, times
 from sinepost.readers.cells import Cells, code_type, spread
+from sinepost.readers.items import JOINER, items_of
 from sinepost.readers.labels import column_labels, folded
 from sinepost.readers.source import DATE_KINDS, NUMBER_KINDS, Kind
 from sinepost.readers.text import MISSING_MARKERS, exact_codes, exact_ids, tidy, upper_codes
@@ -41,7 +42,7 @@ class Converter:
                 return exact_ids(self._text(name))
             case "code":
                 return upper_codes(exact_ids(self._text(name)))
-            case "category":
+            case "category" | "multiple" | "icd10":
                 return exact_codes(self._text(name))
             case "number" | "coded_number":
                 return self._numbers(name)
@@ -71,7 +72,7 @@ class Converter:
 
     def _text(self, name: str) -> pa.Array:
         markers = set(map(folded, MISSING_MARKERS))
-        if self._kinds[name] in ("text", "code", "category"):
+        if self._kinds[name] in ("text", "code", "category", "multiple", "icd10"):
             markers -= set(map(folded, self._settings.not_missing))
         declared = self._declared_markers(name)
         as_floats = [f"{marker}.0" for marker in declared if marker.lstrip("-").isdigit()]
@@ -114,6 +115,10 @@ def build_column(kind: Kind, files: Sequence[Cells], converted: Sequence[Any]) -
             spellings = [text or "" for part in converted for text in part.to_pylist()]
             labels = [label or None for label in column_labels(spellings)]
             return categorical(files, pd.Index(labels, dtype="str"))
+        case "multiple" | "icd10":
+            spellings = [text or "" for part in converted for text in part.to_pylist()]
+            labels = [JOINER.join(items_of(text, kind == "icd10")) or None for text in spellings]
+            return categorical(files, pd.Index(labels, dtype="str")).astype("str")
         case "coded_number":
             return categorical(files, pd.Index(np.concatenate(converted)))
         case "number" | "flag":

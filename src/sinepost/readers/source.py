@@ -11,6 +11,8 @@ Kind = Literal[
     "text",
     "code",
     "category",
+    "multiple",
+    "icd10",
     "number",
     "coded_number",
     "flag",

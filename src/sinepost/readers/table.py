@@ -64,7 +64,8 @@ class Table:
         """Return the columns under the names given, or raise one error with every problem.
 
         text: exact ids and codes. code: the same in upper case. category: a categorical of
-        labels. number, flag: float64. coded_number: a categorical of float64, for wide tables.
+        labels. multiple, icd10: text, with the items' labels in order and joined by "; ".
+        number, flag: float64. coded_number: a categorical of float64, for wide tables.
         datetime: the UK's clock. time: timedelta. instant: a datetime, and its
         `offset_column`.
         """

@@ -57,7 +57,7 @@ def read_parts(
         names["record"],
         *([c.record] if c.record else names["record"] for c in extract.children),
     ]
-    hints = header_hints([*names.values(), *ids, predictors.numeric, predictors.categorical])
+    hints = header_hints([*names.values(), *ids, predictors.names])
 
     problems = Problems()
     tables = []
@@ -131,7 +131,9 @@ def _read(
     for candidate in candidates:
         if candidate.column in columns:
             numeric = candidate.kind == "number" and candidate.recipe != "items"
-            if numeric or candidate.column not in kinds:
+            if candidate.kind in ("multiple", "icd10"):
+                kinds[candidate.column] = candidate.kind
+            elif numeric or candidate.column not in kinds:
                 kinds[candidate.column] = "coded_number" if numeric else "category"
 
     timers = dict(yas.TIMED_BY)

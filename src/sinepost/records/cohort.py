@@ -13,7 +13,7 @@ class Cohort:
     rows: pd.DataFrame
     """`key` and `cluster` (text), `patient` (text or blank), `time` (or blank), `outcome`."""
     predictors: pd.DataFrame
-    """Row for row with `rows`: floats for numbers, pandas categoricals for categories."""
+    """Row for row with `rows`: floats for numbers, categoricals for categories, text for lists."""
     flow: pd.DataFrame
     """Every record that did not get here, by reason."""
     origin: pd.Index

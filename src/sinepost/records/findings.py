@@ -51,6 +51,8 @@ class Findings:
     def _make(self, candidate: Candidate) -> dict[str, pd.Series | Mask]:
         name, count = candidate.name, len(self.records)
         values = self._plausible(self._values(candidate), candidate)
+        if candidate.kind in ("multiple", "icd10"):
+            return {name: values.as_list(count)}
         if candidate.recipe == "items":
             if len(values.levels) > MAX_ITEMS:
                 raise InputError(

@@ -48,6 +48,7 @@ class FurtherColumns:
         in_hand = {
             (folded(name), "category" if column.dtype == "category" else "number"): column
             for name, column in self.predictors.items()
+            if column.dtype != "str"
         }
         columns = {name: in_hand.get((folded(name), kind)) for name, kind in kinds.items()}
         if unread := {name: kinds[name] for name, found in columns.items() if found is None}:
@@ -57,11 +58,7 @@ class FurtherColumns:
     def _from_files(self, kinds: Mapping[str, PredictorKind]) -> pd.DataFrame:
         if isinstance(self.source, ReadyCohort):
             return self.tables[0].read(kinds).take(self.origin)
-        wanted = Predictors(
-            numeric=[name for name, kind in kinds.items() if kind == "number"],
-            categorical=[name for name, kind in kinds.items() if kind == "category"],
-        )
-        ambulance = read_ambulance(self.source.ambulance, wanted)
+        ambulance = read_ambulance(self.source.ambulance, Predictors.of(kinds))
         places = pd.Index(ambulance.records["key"]).get_indexer(self.rows["key"])
         made = ambulance.predictors.take(places)
         return made.rename(columns={folded(name): name for name in kinds})

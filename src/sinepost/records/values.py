@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sinepost.readers.items import JOINER, items_of
 from sinepost.records.codes import join_rows
 
 
@@ -65,7 +66,12 @@ class Values:
             np.maximum.at(highest, self.record, numbers)
         return pd.Series(highest, copy=False), several
 
-    def as_category(self, records: int) -> tuple[pd.Series, NDArray[np.intp]]:
+    def as_list(self, records: int) -> pd.Series:
+        """Return, as text, every item of each record's rows, which may be lists themselves."""
+        joined, _ = self.as_category(records, JOINER)
+        return joined.map(lambda text: JOINER.join(items_of(text)), "ignore").astype("str")
+
+    def as_category(self, records: int, joiner: str = " + ") -> tuple[pd.Series, NDArray[np.intp]]:
         """Return each record's level, as `a + b` where it has several, and those records."""
         codes, several = self.highest(records)
         levels = self.levels.astype("str")
@@ -76,7 +82,7 @@ class Values:
                 pd.Series(levels[pairs % len(levels)]),
                 np.searchsorted(several, pairs // len(levels)),
                 len(several),
-                separator=" + ",
+                separator=joiner,
             )
             combined = levels.append(pd.Index(labels.unique())).unique()
             codes[several], levels = combined.get_indexer(labels), combined

@@ -1,14 +1,20 @@
 """The candidate predictors."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from sinepost.study.section import OneOrMore, Section
 
-PredictorKind = Literal["number", "category"]
+PredictorKind = Literal["number", "category", "multiple", "icd10"]
+_KINDS: dict[str, PredictorKind] = {
+    "numeric": "number",
+    "categorical": "category",
+    "multiple": "multiple",
+    "icd10": "icd10",
+}
 
 
 class Predictors(Section):
@@ -18,16 +24,28 @@ class Predictors(Section):
     """Measurements, kept as numbers."""
     categorical: OneOrMore[str] = Field(default_factory=list)
     """Categories, ordered or not. Each level becomes a column."""
+    multiple: OneOrMore[str] = Field(default_factory=list)
+    """Lists separated by ; or , such as several complaints. Each item becomes a column."""
+    icd10: OneOrMore[str] = Field(default_factory=list)
+    """Lists of ICD-10 codes, each of which is cut to three characters."""
 
     @model_validator(mode="after")
     def _each_named_once(self) -> Self:
-        names = [name.casefold() for name in self.numeric + self.categorical]
+        names = [name.casefold() for name in self.names]
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise ValueError(f"{', '.join(repeated)} is listed more than once")
         return self
 
     def __bool__(self) -> bool:
-        return any(names for _, names in self)
+        return bool(self.names)
+
+    @classmethod
+    def of(cls, kinds: Mapping[str, PredictorKind]) -> Self:
+        return cls(**{s: [n for n in kinds if kinds[n] == kind] for s, kind in _KINDS.items()})
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _, names in self for name in names]
 
     def kinds(self, columns: Iterable[str]) -> dict[str, PredictorKind]:
         """Return each predictor's kind, with patterns replaced by the columns they match.
@@ -35,8 +53,7 @@ class Predictors(Section):
         A full name outranks a pattern. A name or pattern that matches nothing is kept, so that
         the reader reports it as a missing column.
         """
-        declared: dict[str, PredictorKind] = dict.fromkeys(self.numeric, "number")
-        declared |= dict.fromkeys(self.categorical, "category")
+        declared = {name: _KINDS[setting] for setting, names in self for name in names}
         named = {name.casefold() for name in declared}
         available = sorted({column.casefold() for column in columns})
         kinds: dict[str, PredictorKind] = {}

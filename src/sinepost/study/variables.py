@@ -1,7 +1,18 @@
 """How a predictor is named and measured."""
 
+from sinepost.study.extracts import Range
 from sinepost.study.section import Section
 
 
 class VariableDetails(Section):
-    """How a predictor is named and measured."""
+    """How a predictor is named and measured. Well-known vital signs have defaults."""
+
+    label: str | None = None
+    """What people call it, such as `Systolic blood pressure`."""
+    unit: str | None = None
+    """Such as `mmHg`."""
+    possible: Range | None = None
+    """As `[lowest, highest]`. The finished model gives no risk for a value outside this."""
+    required: bool | None = None
+    """The finished model gives no risk without it. By default, a regression or points score
+    requires what no patient lacked in training."""

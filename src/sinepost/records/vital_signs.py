@@ -1,0 +1,52 @@
+"""Labels, units and possible ranges for measurements that go by well-known names."""
+
+import re
+from typing import NamedTuple
+
+from sinepost.records import yas
+from sinepost.records.ages import AGE_RANGE
+from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT
+
+
+class Measurement(NamedTuple):
+    label: str
+    unit: str = ""
+    possible: tuple[float, float] | None = None
+
+
+# By the names that they go by, in lower case and without spaces or underscores.
+_MEASUREMENTS = {
+    f"age|{AGE.replace('_', '')}|pcrage": Measurement("Age", "years", AGE_RANGE),
+    "pulse|pulserate|heartrate|hr|obspulsemanual": Measurement("Pulse", "beats/min", (0, 300)),
+    "sbp|sysbp|systolic|systolicbp|bpsys|obsbpsystolic": Measurement(
+        "Systolic blood pressure", "mmHg", (0, 300)
+    ),
+    "dbp|diabp|diastolic|diastolicbp|bpdias|obsbpdiastolic": Measurement(
+        "Diastolic blood pressure", "mmHg", (0, 200)
+    ),
+    "rr|resp|resprate|respiratoryrate|obsrespiratoryrate|obsresprate": Measurement(
+        "Respiratory rate", "breaths/min", (0, 120)
+    ),
+    "spo2|sats|o2sat|oxygensaturation|obssp02air": Measurement("Oxygen saturation", "%", (0, 100)),
+    "temp|temperature|tempc|obstempdeg": Measurement("Temperature", "°C", (20, 45)),
+    "glucose|bloodglucose|bloodsugar|obsbloodsugar": Measurement(
+        "Blood glucose", "mmol/L", (0, 60)
+    ),
+    "gcs|gcstotal|obsgcs|obsgcsscore": Measurement("Glasgow Coma Scale", "", (3, 15)),
+    "news|news2|newsscore": Measurement("National Early Warning Score", "", (0, 20)),
+    "pain|painscore|obspainscore": Measurement("Pain score", "", (0, 10)),
+    "peakflow|obspeakflow": Measurement("Peak flow", "L/min", (0, 900)),
+    PREVIOUS_CONTACT.replace("_", ""): Measurement("Ambulance contact in the last 24 hours"),
+}
+_BY_NAME = {name: known for names, known in _MEASUREMENTS.items() for name in names.split("|")}
+
+
+def well_known(name: str) -> Measurement | None:
+    """Where preparing an extract blanks what is outside a range, that is the range."""
+    first = name.casefold().removesuffix(NEXT)
+    known = _BY_NAME.get(re.sub(r"[\s_.-]", "", first))
+    if first in yas.RANGES:
+        known = (known or Measurement(first))._replace(possible=yas.RANGES[first])
+    if known and first != name.casefold():
+        return known._replace(label=f"{known.label}, repeated")
+    return known
