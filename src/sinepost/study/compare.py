@@ -1,7 +1,86 @@
 """Learners, compared on the same folds."""
 
-from sinepost.study.section import Section
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from sinepost.study.cohort import Criterion
+from sinepost.study.section import OneOrMore, Section
 
 
-class Compare(Section):
+class Score(Section):
+    """An existing score, such as NEWS or a triage level. Its name alone will do."""
+
+    column: str
+    """The column that holds it, as a number. It need not be a predictor."""
+    direction: Literal["higher", "lower"] = "higher"
+    """Which of its values go with the outcome."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, given: Any) -> Any:
+        return {"column": given} if isinstance(given, str) else given
+
+
+class Variation(Section):
+    """The whole comparison again, with another outcome or population."""
+
+    outcome: str | None = None
+    """Another column of outcomes."""
+    include: OneOrMore[Criterion] = Field(default_factory=list)
+    """Further conditions that every row must meet."""
+    lift: OneOrMore[str] = Field(default_factory=list)
+    """Columns whose conditions in `cohort.include` do not apply, for a wider population."""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.outcome or self.include or self.lift):
+            raise ValueError("give an outcome, or conditions to include or lift")
+        return self
+
+
+class Learning(Section):
+    """How the learners prepare predictors, and what they choose among."""
+
+    min_level_rows: int = Field(default=5, ge=1)
+    """A level that fewer training rows have gets no column of its own."""
+    trees: int = Field(default=200, ge=10, le=5_000)
+    """The size of a forest. An inner fit has a fifth as many."""
+    leaf_rows: OneOrMore[Annotated[int, Field(ge=1)]] = Field(
+        default=[300, 100, 30, 10, 3, 1], min_length=1
+    )
+    """The least sizes of a forest's leaves. Smaller ones are tried until one does worse."""
+    zero_fill: bool = False
+    """Give the forest 0 for a missing number, as the paper did. A pulse that was not taken then
+    looks like a cardiac arrest."""
+    depths: OneOrMore[Annotated[int, Field(ge=1, le=20)]] = Field(
+        default=[2, 3, 5, 8], min_length=1
+    )
+    """The depths of XGBoost's trees. Deeper ones are tried until one does worse. Its other
+    settings are the study's `learner`."""
+
+
+class Compare(Learning):
     """Learners, compared on the same folds."""
+
+    learners: OneOrMore[str] = Field(
+        default=["logistic", "lasso", "forest", "xgboost"], min_length=1
+    )
+    """Any of `logistic`, `splines`, `lasso`, `forest` and `xgboost`."""
+    sets: dict[str, OneOrMore[str]] = Field(default_factory=dict, max_length=20)
+    """Names, each with the predictors that it adds to the sets above it. `*` stands for any text.
+    By default age and sex, if they are among the predictors, and then all."""
+    scores: OneOrMore[Score] = Field(default_factory=list)
+    """Existing scores to compare every model with."""
+    sensitivity: dict[str, Variation] = Field(default_factory=dict)
+    """Sensitivity analyses, by name."""
+    bootstraps: int = Field(default=1_000, ge=200, le=20_000)
+    """The number of resamples of patients."""
+    most_refits: int = Field(default=32, ge=1)
+    """With more hospitals than this, those that share their inner folds are held out together,
+    in 16 groups by default, so that the cost stops growing."""
+
+    @field_validator("learners")
+    @classmethod
+    def _each_once_in_any_case(cls, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(name.casefold() for name in names))

@@ -1,0 +1,1 @@
+"""Ways to learn risks from rows, behind one interface."""

@@ -1,0 +1,121 @@
+"""A regression's columns. All that shapes them is learnt from the training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress, pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sinepost.features.encoding import Variable, numbers_of
+from sinepost.features.terms import Term
+from sinepost.models.learners.interface import Training
+from sinepost.stats.sample import Floats
+
+_DECILES = np.arange(1, 10) / 10
+_KNOTS = [0.05, 0.35, 0.65, 0.95]
+_TAILS = [0.005, 0.995]
+
+
+def level_terms(
+    training: Training, fewest_rows: int, *, reference_share: float
+) -> tuple[list[Variable], list[Term]]:
+    """Return the variables without their rare levels, and terms for those that have levels.
+
+    There is one for each level, one for all others, and one for missing. The commonest level has
+    none, and so is the reference, if it has `reference_share` of the rows.
+    """
+    counts, first = training.inputs.matrix.getnnz(axis=0), 0
+    variables, terms = [], []
+    for variable in training.inputs.variables:
+        rows, first = counts[first : first + variable.width], first + variable.width
+        if not variable.has_levels:
+            variables.append(variable)
+            continue
+        name, commonest = variable.name, variable.levels[rows.argmax()]
+        common = tuple(compress(variable.levels, rows >= fewest_rows))
+        variables.append(variable.model_copy(update={"levels": common or (commonest,)}))
+        is_reference = rows.max() >= reference_share * len(training.outcome)
+        reference = commonest if variable.kind == "category" and is_reference else None
+        terms += [Term(variable=name, kind="level", levels=(x,)) for x in common if x != reference]
+        terms += [Term(variable=name, kind="other"), Term(variable=name, kind="missing")]
+    return variables, terms
+
+
+def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
+    """Yield, for each number, a term for each decile and for missing. Tied deciles merge.
+
+    With `reference`, the band that holds the median has none.
+    """
+    for variable, values, weights in _recorded(training):
+        if variable.indicator:
+            yield Term(variable=variable.name)
+            continue
+        quantiles = _quantiles(values, weights, _DECILES)
+        # A band starts at its edge, so a pile at the least value ends at the next value up.
+        lowest = values.min()
+        edges = np.unique(np.maximum(quantiles, values.min(where=values > lowest, initial=np.inf)))
+        # Through text, so that a model file says 37.2 and not 37.200001.
+        limits = [None, *(float(str(edge)) for edge in edges[np.isfinite(edges)]), None]
+        middle = edges.searchsorted(quantiles[_DECILES.size // 2], "right")
+        for band, (lower, upper) in enumerate(pairwise(limits)):
+            if len(limits) > 2 and not (reference and band == middle):
+                yield Term(variable=variable.name, kind="band", lower=lower, upper=upper)
+        yield Term(variable=variable.name, kind="missing")
+
+
+@dataclass(frozen=True)
+class Spline:
+    """A restricted cubic spline with up to four knots (Harrell 2015, section 2.4.5).
+
+    A number is held within nearly all of the training values, so a typing error cannot sway the
+    fit. A missing one takes the median.
+    """
+
+    variable: Variable
+    knots: Floats
+    median: float
+    lowest: float
+    highest: float
+
+    @classmethod
+    def each_in(cls, training: Training) -> Iterator[Self]:
+        for variable, values, weights in _recorded(training):
+            lowest, highest = _quantiles(values, weights, _TAILS)
+            if lowest == highest:
+                lowest, highest = values.min(), values.max()
+            if lowest < highest:
+                knots = np.unique(_quantiles(values, weights, _KNOTS)).astype(np.float64)
+                [median] = _quantiles(values, weights, [0.5])
+                yield cls(variable, knots, float(median), float(lowest), float(highest))
+
+    def columns(self, predictors: pd.DataFrame) -> Floats:
+        numbers = numbers_of(predictors[self.variable.name], self.variable, np.float64)
+        held = np.nan_to_num(numbers, nan=self.median).clip(self.lowest, self.highest)
+        # On a scale of 1, as a dummy is, so that one penalty suits both.
+        x, knots = ((at - self.median) / (self.highest - self.lowest) for at in (held, self.knots))
+        if knots.size < 3:
+            return x[:, None]
+        cubes = np.maximum(x[:, None] - knots, 0) ** 3
+        last = (knots[-2] - knots[:-2]) / (knots[-1] - knots[-2])
+        curves = cubes[:, :-2] - cubes[:, -2:-1] * (1 + last) + cubes[:, -1:] * last
+        return np.column_stack([x, curves / (knots[-1] - knots[0]) ** 2])
+
+
+Singles = NDArray[np.floating]
+
+
+def _recorded(training: Training) -> Iterator[tuple[Variable, Singles, Singles | None]]:
+    """Yield each number that was ever recorded, with its values and their weights."""
+    for variable in training.inputs.variables:
+        if not variable.has_levels:
+            values = numbers_of(training.inputs.predictors[variable.name], variable, np.float32)
+            if (known := ~np.isnan(values)).any():
+                weights = None if training.weights is None else training.weights[known]
+                yield variable, values[known], weights
+
+
+def _quantiles(values: Singles, weights: Singles | None, shares: Floats | list[float]) -> Singles:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")

@@ -1,0 +1,144 @@
+"""Logistic regression on deciles or splines, and the lasso."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from sinepost.errors import InputError
+from sinepost.features.encoding import Variable
+from sinepost.features.terms import Layout, Term
+from sinepost.models.learners.interface import Fitted, Inputs, Learner, Setting, Training
+from sinepost.models.learners.preparation import Spline, decile_terms, level_terms
+from sinepost.models.model_file import ModelFile
+from sinepost.models.sums import Linear
+from sinepost.stats.lasso import Lasso as LassoPath
+from sinepost.stats.regression import fit_logistic
+from sinepost.stats.sample import Floats
+from sinepost.study.compare import Learning
+
+MOST_TERMS = 4_000
+"""Memory grows as the square of their number, and time as its cube."""
+
+SEPARATION_RIDGE = 1 / 2.5**2
+"""A normal prior on each log odds ratio, with the scale of Gelman and others (2008). Unlike
+Firth's penalty it leaves the mean risk equal to the rate of events."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Dummies:
+    """The terms that enough training rows have, and those rows' design matrix."""
+
+    variables: list[Variable]
+    layout: Layout
+    design: sparse.csr_matrix
+
+
+class Logistic(Learner):
+    """Maximum likelihood, or with a weak ridge where that has no finite answer."""
+
+    title = "Logistic regression"
+
+    def steps(self) -> list[list[Setting]]:
+        return [[{}]]
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
+        dummies = _dummies(training, decile_terms(training, reference=True), self.options)
+        coefficients, facts = _maximise(training, dummies, dummies.design)
+        return _summed(dummies, coefficients[None], facts)
+
+
+class Splines(Logistic):
+    title = "Logistic regression with splines"
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
+        variables = training.inputs.variables
+        gaps = [Term(variable=v.name, kind="missing") for v in variables if not v.has_levels]
+        dummies, splines = _dummies(training, gaps, self.options), list(Spline.each_in(training))
+
+        def design(inputs: Inputs) -> sparse.csr_matrix:
+            curves = (sparse.csr_matrix(spline.columns(inputs.predictors)) for spline in splines)
+            return sparse.hstack([dummies.layout.matrix(inputs.predictors), *curves], format="csr")
+
+        coefficients, facts = _maximise(training, dummies, design(training.inputs))
+        return Fitted(_risks(design, coefficients[None]), facts)
+
+
+class Lasso(Learner):
+    """The penalty is `strength` over the root of the rows, as the noise in a coefficient is."""
+
+    title = "Lasso"
+
+    def steps(self) -> list[list[Setting]]:
+        strengths = [[1.6, 1.1, 0.75, 0.5, 0.35, 0.24, 0.16], [0.1, 0.06], [0.03, 0.01]]
+        return [[{"strength": strength} for strength in step] for step in strengths]
+
+    def leads_on(self, step: Sequence[Setting], best: Setting) -> bool:
+        return best == step[-1]
+
+    def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
+        # Levels shrink towards whatever has no term, so only one that is most rows goes without.
+        bands = decile_terms(training, reference=False)
+        dummies = _dummies(training, bands, self.options, reference_share=0.5)
+        rows = len(training.outcome) if training.weights is None else float(training.weights.sum())
+        penalties = [setting["strength"] / rows**0.5 for setting in settings]
+        path = LassoPath(dummies.design, training.outcome, training.weights).path(penalties)
+        return _summed(dummies, np.array(list(path)), {"penalty": penalties[-1]})
+
+
+def _dummies(
+    training: Training, of_numbers: Iterable[Term], options: Learning, reference_share: float = 0
+) -> _Dummies:
+    fewest_rows = options.min_level_rows
+    variables, of_levels = level_terms(training, fewest_rows, reference_share=reference_share)
+    terms = [*of_numbers, *of_levels]
+    if len(terms) > MOST_TERMS:
+        widest = max(variables, key=lambda variable: variable.width)
+        raise InputError(
+            f"A regression takes at most {MOST_TERMS:,} terms, and these predictors make "
+            f"{len(terms):,}. The widest is {widest.name}, with {widest.width:,} levels: "
+            "group them, or leave it out."
+        )
+    design = Layout(terms, variables).matrix(training.inputs.predictors)
+    design.eliminate_zeros()
+    common = np.flatnonzero(design.getnnz(axis=0) >= fewest_rows)
+    return _Dummies(variables, Layout([terms[at] for at in common], variables), design[:, common])
+
+
+def _maximise(
+    training: Training, dummies: _Dummies, design: sparse.csr_matrix
+) -> tuple[Floats, dict[str, float]]:
+    # A term whose rows all have one outcome shows separation without the long climb to it.
+    events = dummies.design.T @ training.outcome.astype(np.float64)
+    rows = dummies.design.getnnz(axis=0)
+    one_sided = int(((events == 0) | (events == rows)).sum())
+    given = design, training.outcome, training.weights
+    plain = None if one_sided else fit_logistic(*given, firth="never")
+    fit = plain
+    if fit is None or fit.separated:
+        fit = fit_logistic(*given, ridge=SEPARATION_RIDGE, firth="never")
+    return fit.coefficients, {"separated": float(fit is not plain), "one_sided_terms": one_sided}
+
+
+def _summed(dummies: _Dummies, coefficients: Floats, facts: dict[str, float]) -> Fitted:
+    """`coefficients` has a row for each setting, with the intercept first."""
+    layout, (intercept, *slopes) = dummies.layout, coefficients[-1]
+    used = np.flatnonzero(slopes)
+    score = Linear(
+        intercept=intercept,
+        terms=[layout.terms[at] for at in used],
+        coefficients=[slopes[at] for at in used],
+    )
+    risks = _risks(lambda inputs: layout.matrix(inputs.predictors), coefficients)
+    return Fitted(
+        risks, facts | {"terms": used.size}, partial(ModelFile.of, score, dummies.variables)
+    )
+
+
+def _risks(
+    design: Callable[[Inputs], sparse.csr_matrix], coefficients: Floats
+) -> Callable[[Inputs], Floats]:
+    return lambda inputs: expit(coefficients[:, 0] + design(inputs) @ coefficients[:, 1:].T).T
