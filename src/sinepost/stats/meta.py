@@ -1,11 +1,11 @@
 """Pooling one estimate from each cluster. Everything here is on the analysis scale."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
 from sinepost.stats.sample import Floats, divide
 
@@ -68,6 +68,24 @@ def pool_reml(estimates: Floats, variances: Floats) -> Pooled:
     return Pooled(k, mean, se, k - 1, tau2, typical_variance(1 / variances), mean, tau2)
 
 
+class Trend(NamedTuple):
+    slope: float
+    lower: float
+    upper: float
+    p: float
+
+
+def regress_reml(estimates: Floats, variances: Floats, feature: Floats) -> Trend:
+    """Fit a line through three or more estimates, by REML with `pool_reml`'s standard error."""
+    freedom = estimates.size - 2
+    weights = 1 / (variances + _reml_tau2(estimates, variances, feature))
+    x, y = _centred(feature, weights), _centred(estimates, weights)
+    information = weights @ x**2
+    slope = float(weights @ (x * y) / information)
+    se = np.sqrt(max(1, weights @ (y - slope * x) ** 2 / freedom) / information)
+    return Trend(slope, *_around(slope, se, freedom), 2 * stdtr(freedom, -abs(slope) / se))
+
+
 def pool_weighted(estimates: Floats, weights: Floats, variances: Floats) -> Pooled:
     """Average two or more estimates with given weights and a cluster-robust standard error.
 
@@ -123,14 +141,23 @@ def effective_freedom(parts: Floats) -> float:
     return max(1.0, float(parts.sum() ** 2 / (parts @ parts) * (1 - 1 / parts.size)))
 
 
-def _reml_tau2(estimates: Floats, variances: Floats) -> float:
+def _centred(values: Floats, weights: Floats) -> Floats:
+    return values - weights @ values / weights.sum()
+
+
+def _reml_tau2(estimates: Floats, variances: Floats, feature: Floats | None = None) -> float:
     def expand(tau2: float) -> tuple[float, float]:
         """Twice the restricted log likelihood, and its derivative."""
         weights = 1 / (variances + tau2)
         total = weights.sum()
-        squares = (estimates - weights @ estimates / total) ** 2
-        value = np.log(weights).sum() - np.log(total) - weights @ squares
-        return value, weights**2 @ (squares + 1 / total) - total
+        residuals, leverage, determinant = _centred(estimates, weights), 1 / total, total
+        if feature is not None:
+            x = _centred(feature, weights)
+            information = weights @ x**2
+            residuals = residuals - x * (weights @ (x * residuals)) / information
+            leverage, determinant = leverage + x**2 / information, total * information
+        value = np.log(weights).sum() - np.log(determinant) - weights @ residuals**2
+        return value, weights**2 @ (residuals**2 + leverage) - total
 
     # The likelihood can have two peaks, so bracket every one on a grid and keep the highest.
     beyond = 2 * (np.ptp(estimates) ** 2 + variances.max())

@@ -46,6 +46,27 @@ def pool_log_oe(sample: Sample) -> Pooled:
     )
 
 
+def pool_logit_rate(counts: Floats, totals: Floats) -> Pooled:
+    """Return the logit of the mean rate, by a binomial-normal model (Stijnen and others 2010).
+
+    As for O:E, the mean weighs each cluster's rate by its precision under the model. The model's
+    own centre is a median, which would understate a rare error.
+    """
+    k, overall = counts.size, counts.sum() / totals.sum()
+    weights = np.column_stack([counts, totals - counts]).ravel()
+    rows = Logistic(Runs(np.full(k, 2)), np.tile([1.0, 0.0], k), np.zeros(2 * k), weights)
+    spread = _summarise(fit_mixed(rows.intercept_only, k, logit([overall])))
+    unit = overall * (1 - overall)
+    between = unit**2 * min(spread.tau2, 1)
+    mean = pool_weighted(counts / totals, 1 / (unit / totals + between), unit / totals)
+    return replace(
+        spread,
+        estimate=logit(mean.estimate),
+        se=mean.se / (mean.estimate * (1 - mean.estimate)),
+        degrees_of_freedom=mean.degrees_of_freedom,
+    )
+
+
 def pool_intercept(sample: Sample) -> Pooled:
     """Return the mean of random intercepts, the logit of the risk being an offset."""
     rows = Logistic.of(sample).condense(_BAND_WIDTH)

@@ -1,24 +1,13 @@
 """How well the risks do in each hospital."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sinepost.errors import InputError
 from sinepost.stats import measures
-from sinepost.stats.curves import Columns, calibration_points, roc_points
-from sinepost.stats.sample import Sample
-
-
-class Curves(NamedTuple):
-    """Aggregate tables for plots. A blank `cluster` stands for all patients together."""
-
-    roc: pd.DataFrame
-    """`cluster`, `false_positive_rate`, `true_positive_rate`."""
-    calibration: pd.DataFrame
-    """`cluster`, `n`, `events`, mean `risk`, and the `observed` rate with `lower` and `upper`."""
+from sinepost.stats.sample import Integers, Sample
 
 
 def evaluate_clusters(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -55,31 +44,15 @@ def evaluate_clusters(predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def curves(predictions: pd.DataFrame) -> Curves:
-    """Return the points of the ROC and calibration plots, overall and for each cluster."""
-    names, sample = sort_predictions(predictions)
-    everyone = Sample.sort(np.zeros(sample.risk.size, dtype=np.intp), sample.outcome, sample.risk)
-
-    def stack(overall: Columns, by_cluster: Columns) -> pd.DataFrame:
-        named = pd.DataFrame(by_cluster | {"cluster": names[by_cluster["cluster"]]})
-        unnamed = pd.DataFrame(overall).assign(cluster=None).astype({"cluster": "str"})
-        return pd.concat([unnamed, named], ignore_index=True)
-
-    return Curves(
-        stack(roc_points(everyone, steps=200), roc_points(sample, steps=40)),
-        stack(calibration_points(everyone), calibration_points(sample)),
-    )
-
-
 def sort_predictions(predictions: pd.DataFrame) -> tuple[pd.Index, Sample]:
     """Check a predictions table, and return its clusters' names and its rows in one fixed order."""
     if predictions.empty:
         raise InputError("There are no predictions to evaluate.")
-    codes, names = predictions["cluster"].astype("str").factorize()
+    names, cluster = number_clusters(predictions)
     outcome = predictions["outcome"].to_numpy(dtype=np.float64, na_value=np.nan)
     risk = predictions["risk"].to_numpy(dtype=np.float64, na_value=np.nan)
     faults = {
-        "no hospital. Name one for every row": codes < 0,
+        "no hospital. Name one for every row": cluster < 0,
         "an outcome that is not 0 or 1. Recode or remove them": (outcome != 0) & (outcome != 1),
         "a risk that is blank or outside 0 to 1. Give probabilities, not percentages": ~(
             (risk >= 0) & (risk <= 1)
@@ -93,11 +66,18 @@ def sort_predictions(predictions: pd.DataFrame) -> tuple[pd.Index, Sample]:
     ]
     if problems:
         raise InputError(*problems)
-    ordered = pd.Index(sorted(names, key=_numbers_in_order), dtype="str")
-    return ordered, Sample.sort(ordered.get_indexer(names)[codes], outcome, risk)
+    return names, Sample.sort(cluster, outcome, risk)
 
 
-def _numbers_in_order(name: str) -> tuple[str, str]:
+def number_clusters(rows: pd.DataFrame) -> tuple[pd.Index, Integers]:
+    """Return the clusters' names in order, and each row's place among them; -1 for a blank."""
+    codes, seen = rows["cluster"].factorize()
+    names = pd.Index(seen).astype("str")
+    ordered = pd.Index(sorted(names, key=numbers_in_order), dtype="str")
+    return ordered, np.append(ordered.get_indexer(names), -1)[codes]
+
+
+def numbers_in_order(name: str) -> tuple[str, str]:
     """Sort "site 2" before "site 10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
 

@@ -1,6 +1,6 @@
 """What the hospitals' results say together, and what to expect at a new one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -9,16 +9,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from sinepost.stats import measures, one_stage
+from sinepost.stats import one_stage
+from sinepost.stats.measures import is_constant, separation
 from sinepost.stats.meta import Pooled, pool_reml, pool_weighted
 from sinepost.stats.mixed import NoMaximumError
 from sinepost.stats.sample import Floats, Mask, Sample
+from sinepost.stats.thresholds import wilson_interval
+from sinepost.validation.errors import ERROR_RATES, confusion_of
 from sinepost.validation.evaluate import sort_predictions
 
 LARGE_CLUSTER = 25
 """The events, and the non-events, that a cluster needs for its own estimates to be near normal."""
 
-_COLUMNS = "measure clusters estimate lower upper pi_lower pi_upper tau2 i2 scale method note"
+ENOUGH_EVENTS = 100
+"""The usual least for validating a model (Collins and others 2016)."""
+
+_TYPES = {
+    "measure": "str",
+    "clusters": "int64",
+    **dict.fromkeys(
+        ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"], "float64"
+    ),
+    **dict.fromkeys(["scale", "method", "note"], "str"),
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +48,7 @@ _RAW = _Scale("raw", np.positive, np.ones_like, np.positive)
 _AT_MOST_ONE = replace(_RAW, back=partial(np.minimum, 1))
 _LOG = _Scale("log", np.log, np.reciprocal, lambda x: np.exp(np.minimum(x, 700)))
 _LOGIT = _Scale("logit", logit, lambda p: 1 / (p * (1 - p)), expit)
-_SCALES = {
+SCALES = {
     "c": _LOGIT,
     "oe": _LOG,
     "intercept": _RAW,
@@ -50,7 +63,9 @@ class _NotEstimableError(Exception):
     """Carries the reason."""
 
 
-def pool_clusters(predictions: pd.DataFrame, performance: pd.DataFrame) -> pd.DataFrame:
+def pool_clusters(
+    predictions: pd.DataFrame, performance: pd.DataFrame, measures: Iterable[str] = SCALES
+) -> pd.DataFrame:
     """Return one row for each measure, given predictions and their `evaluate_clusters` table.
 
     Estimates and intervals are on the natural scale, and `tau2` is on `scale`; `i2` is a
@@ -60,8 +75,70 @@ def pool_clusters(predictions: pd.DataFrame, performance: pd.DataFrame) -> pd.Da
     if not np.array_equal(performance["n"], sample.clusters.sizes):
         raise ValueError("The performance table was not made from these predictions.")
     pooling = _Pooling(sample, performance)
-    rows = [pooling.row(measure) for measure in _SCALES]
-    return pd.DataFrame(rows, columns=_COLUMNS.split()).astype({"method": "str", "note": "str"})
+    return _table([pooling.row(measure) for measure in measures])
+
+
+def pool_without_small(
+    predictions: pd.DataFrame, performance: pd.DataFrame, pooled: pd.DataFrame
+) -> pd.DataFrame:
+    """Pool again over the clusters with `ENOUGH_EVENTS`. With none, the table is empty."""
+    large = performance[performance["events"] >= ENOUGH_EVENTS]
+    if len(large) in (0, len(performance)):
+        return pooled[:0] if large.empty else pooled
+    rows = predictions["cluster"].astype("str").isin(large["cluster"])
+    return pool_clusters(predictions[rows], large)
+
+
+def pool_errors(errors: pd.DataFrame) -> pd.DataFrame:
+    """Return a row like `pool_clusters`' for each rate in an `errors_by_cluster` table."""
+    confusion = confusion_of(errors.dropna(subset="cluster"))
+    rows = []
+    for rate in ERROR_RATES if len(errors) else ():
+        counts, totals = confusion.fraction(rate)
+        counted = totals > 0
+        notes = _left_out(~counted, "nobody in the denominator")
+        pool = partial(_pool_rate, counts[counted], totals[counted])
+        rows.append(_row(rate, _LOGIT, counted, notes, pool))
+    return _table(rows)
+
+
+def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
+
+
+def _row(
+    measure: str, scale: _Scale, counted: Mask, notes: list[str], pool: Callable[[], dict[str, Any]]
+) -> dict[str, Any]:
+    row: dict[str, Any] = {"measure": measure, "clusters": int(counted.sum()), "scale": scale.name}
+    try:
+        if not counted.any():
+            raise _NotEstimableError("no hospital can give it")
+        row |= pool()
+    except _NotEstimableError as reason:
+        notes = [f"not estimable: {reason}", *notes]
+    except NoMaximumError:
+        notes = ["not estimable: the random-effects model did not converge", *notes]
+    else:
+        if np.isnan(row["lower"]):
+            notes = [*notes, "no interval: the data show too little variation to give one"]
+        elif row["clusters"] < 3:
+            notes = [*notes, "no prediction interval: it needs three hospitals"]
+    return row | {"note": "; ".join(notes) or None}
+
+
+def _left_out(clusters: Mask, reason: str) -> list[str]:
+    note = f"leaves out {clusters.sum():,} of {clusters.size:,} with {reason}"
+    return [note] if clusters.any() else []
+
+
+def _pool_rate(counts: Floats, totals: Floats) -> dict[str, Any]:
+    count, total = counts.sum(), totals.sum()
+    if counts.size == 1 or count in (0, total):
+        lower, upper = map(float, wilson_interval(count, total))
+        method = "single hospital" if counts.size == 1 else "all patients together"
+        return {"estimate": count / total, "lower": lower, "upper": upper, "method": method}
+    pooled = one_stage.pool_logit_rate(counts, totals)
+    return _on_natural_scale(pooled, _LOGIT, "one-stage binomial-normal")
 
 
 class _Pooling:
@@ -71,23 +148,12 @@ class _Pooling:
         self.sample = sample
         self.performance = performance
         self.is_large = np.minimum(sample.events, sample.non_events) >= LARGE_CLUSTER
-        self.separation = measures.separation(sample)
+        self.separation = separation(sample)
         self.r_squared = cache(partial(one_stage.pool_r_squared, sample))
 
     def row(self, measure: str) -> dict[str, Any]:
         counted, notes = self._counted(measure)
-        row: dict[str, Any] = {"measure": measure, "clusters": int(counted.sum())}
-        row["scale"] = _SCALES[measure].name
-        try:
-            row |= self._pool(measure, counted)
-        except _NotEstimableError as reason:
-            notes.insert(0, f"not estimable: {reason}")
-        else:
-            if np.isnan(row["lower"]):
-                notes.append("no interval: the data show too little variation to give one")
-            elif row["clusters"] < 3:
-                notes.append("no prediction interval: it needs three hospitals")
-        return row | {"note": "; ".join(notes) or None}
+        return _row(measure, SCALES[measure], counted, notes, partial(self._pool, measure, counted))
 
     def _counted(self, measure: str) -> tuple[Mask, list[str]]:
         """Return the clusters that inform a measure, and a note for each kind that cannot."""
@@ -102,21 +168,18 @@ class _Pooling:
                 "no events, or only events, where many of each were expected": (
                     (rarer >= LARGE_CLUSTER) & ~self.sample.has_both_classes
                 ),
-                "one risk for every patient": self.is_large & measures.is_constant(self.sample),
+                "one risk for every patient": self.is_large & is_constant(self.sample),
                 "perfect separation, so an infinite slope": self.is_large & (self.separation != 0),
             }
         counted = np.ones_like(self.is_large)
         notes = []
         for reason, clusters in left_out.items():
             counted &= ~clusters
-            if clusters.any():
-                notes.append(f"leaves out {clusters.sum():,} of {clusters.size:,} with {reason}")
+            notes += _left_out(clusters, reason)
         return counted, notes
 
     def _pool(self, measure: str, counted: Mask) -> dict[str, Any]:
-        scale, own = _SCALES[measure], self.performance[counted]
-        if own.empty:
-            raise _NotEstimableError("no hospital can give it")
+        scale, own = SCALES[measure], self.performance[counted]
         if len(own) == 1:
             return _only_cluster(measure, own.iloc[0])
         value, se = own[measure].to_numpy(), own[f"{measure}_se"].to_numpy()
@@ -127,10 +190,7 @@ class _Pooling:
             n, events = own["n"].to_numpy(np.float64), own["events"].to_numpy()
             weights = events * (n - events) / n if measure == "c" else n
             return _weighted_proportion(value, weights, se)
-        try:
-            method, pooled = self._model(measure, counted)
-        except NoMaximumError:
-            raise _NotEstimableError("the random-effects model did not converge") from None
+        method, pooled = self._model(measure, counted)
         return _on_natural_scale(pooled, scale, f"one-stage {method}")
 
     def _model(self, measure: str, counted: Mask) -> tuple[str, Pooled]:
@@ -146,7 +206,7 @@ class _Pooling:
         if measure == "intercept":
             return "random-effects logistic", one_stage.pool_intercept(sample)
         if measure == "slope":
-            if measures.is_constant(sample).all():
+            if is_constant(sample).all():
                 raise _NotEstimableError("each hospital gives all its patients the same risk")
             directions = self.separation[counted]
             overlap = self.performance["slope"].notna().any()
