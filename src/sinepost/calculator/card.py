@@ -1,0 +1,87 @@
+"""A points score as a page to print. It has the calculator's labels, limits and red flags."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import pandas as pd
+
+from sinepost.calculator.facts import facts_about
+from sinepost.calculator.form import plan_form
+from sinepost.calculator.page import NEUTRAL_SENTENCE, TEMPLATES
+from sinepost.calculator.questions import Question
+from sinepost.models.model_file import ModelFile
+from sinepost.study.calculator import RISK, Calculator
+from sinepost.study.variables import VariableDetails
+
+
+class Box(NamedTuple):
+    heading: str
+    lines: list[tuple[str, str]]
+
+
+def render_card(
+    model: ModelFile,
+    lines: pd.DataFrame,
+    scores: pd.DataFrame,
+    settings: Calculator | None = None,
+    details: Mapping[str, VariableDetails] | None = None,
+) -> str:
+    """`lines` and `scores` are the analysis's tables of those names."""
+    settings = settings or Calculator()
+    form = plan_form(model, settings, details or {})
+    questions = [own for question in form for own in question.members or [question]]
+    facts = facts_about(model, form, settings)
+    return TEMPLATES.get_template("card.html").render(
+        title=settings.title if settings.title != Calculator().title else "Points score",
+        population=facts.pop("For"),
+        red_flags=facts.pop("Red flags") if settings.red_flags else "",
+        advice=settings.red_flag_advice,
+        required=[question.label for question in questions if question.required],
+        max_missing=model.max_missing,
+        boxes=list(_boxes(questions, lines)),
+        sentence=(settings.sentence or NEUTRAL_SENTENCE).replace(RISK, "shown under the total"),
+        bands=_risks_by_band(scores),
+        facts=facts,
+    )
+
+
+def _boxes(questions: Sequence[Question], lines: pd.DataFrame) -> Iterator[Box]:
+    for question in questions:
+        words = {level.value: level.label for level in question.levels}
+        for value, own in lines[lines["variable"] == question.name].groupby("value", sort=False):
+            heading = f"{question.label}: {words.get(value, value)}" if value else question.label
+            yield Box(
+                heading + (f" ({question.unit})" if question.unit else ""),
+                [
+                    (words.get(level, level), f"{points:+}".replace("-", "−") if points else "0")
+                    for level, points in zip(own["level"], own["points"], strict=True)
+                ],
+            )
+
+
+def _risks_by_band(scores: pd.DataFrame) -> list[Box]:
+    """Totals whose risks print alike share a cell. The two ends are open."""
+    lowest, highest = scores["score"].min(), scores["score"].max()
+    boxes = []
+    for band, own in scores.groupby("band", sort=False):
+        cells = []
+        for risk, run in groupby(own.itertuples(), lambda row: _percent(row.risk)):
+            totals = [row.score for row in run]
+            first, last = (str(total).replace("-", "−") for total in (totals[0], totals[-1]))
+            plain = risk[0].isdigit()
+            if lowest in totals and highest in totals:
+                cells.append(("Any", risk))
+            elif lowest in totals:
+                cells.append((f"{last} or less", f"{risk} or less" if plain else risk))
+            elif highest in totals:
+                cells.append((f"{first} or more", f"{risk} or more" if plain else risk))
+            else:
+                cells.append((first if first == last else f"{first} to {last}", risk))
+        boxes.append(Box(band, cells))
+    return boxes
+
+
+def _percent(risk: float) -> str:
+    """Never certainty."""
+    return "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"

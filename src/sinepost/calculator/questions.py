@@ -1,0 +1,158 @@
+"""One question of the calculator's form, and how a model's input becomes one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sinepost.errors import InputError
+from sinepost.features.encoding import NONE_LEVEL
+from sinepost.features.inputs import Input
+from sinepost.readers.labels import category_label
+
+MOST_LISTED = 12
+"""A longer list is searched."""
+YES_AND_NO = {"1": "Yes", "0": "No"}
+
+Test = Literal["below", "at_most", "at_least", "above", "among", "not_among"]
+
+
+@dataclass
+class Level:
+    value: str | float
+    label: str
+    spellings: list[str] = field(default_factory=list)
+    """What else a search finds it by."""
+
+
+@dataclass
+class Condition:
+    test: Test
+    limit: float | None = None
+    levels: list[str | float] = field(default_factory=list)
+
+
+@dataclass
+class Question:
+    """All that the page's scripts know of a question. The unexplained fields are `Input`'s."""
+
+    name: str
+    label: str
+    kind: Literal["number", "time", "one", "several"]
+    levels: list[Level] = field(default_factory=list)
+    unit: str = ""
+    possible: tuple[float, float] | None = None
+    seen: tuple[float, float] | None = None
+    below_limit: str | None = None
+    required: bool = False
+    modelled: bool = False
+    usually_over: float | None = None
+    """A lower value may be in another unit."""
+    no: str | float | None = None
+    """The value that means "no" or "none", to notice when the model takes "not known" for it."""
+    searched: bool = False
+    offers_none: bool = False
+    offers_other: bool = False
+    unmeasured: str = "Not known"
+    """The words for having no answer. With none, the question cannot be skipped."""
+    red_flags: list[Condition] = field(default_factory=list)
+    exclusions: list[Condition] = field(default_factory=list)
+    members: list["Question"] = field(default_factory=list)
+    """The yes-or-no inputs that this question's ticks stand for."""
+
+    @property
+    def hint(self) -> str:
+        if self.kind == "number":
+            limits = "{:g} to {:g}".format(*self.possible) if self.possible else ""
+            return ", ".join(filter(None, [self.unit, limits]))
+        return {"time": "24-hour clock", "several": "tick all that apply"}.get(self.kind, "")
+
+    @property
+    def keypad(self) -> str:
+        """A phone's pad of digits has no minus or "<"."""
+        lowest = (self.possible or self.seen or (-1,))[0]
+        if self.kind == "time":
+            return "numeric"
+        return "decimal" if lowest >= 0 and not self.below_limit else "text"
+
+
+def question_for(entry: Input, words: Mapping[str, str], modelled: bool) -> Question:
+    """`words` are the study's names for the entry's levels."""
+    question = Question(
+        entry.name,
+        label_of(entry),
+        "time" if entry.kind == "time" else "number",
+        required=entry.required,
+        modelled=modelled,
+    )
+    if entry.has_levels:
+        question.kind = "several" if entry.kind == "multiple" else "one"
+        _offer_levels(question, entry, words)
+    elif entry.indicator:
+        question.kind, question.no = "one", 0
+        labels = _named(entry, words, tuple(YES_AND_NO))
+        question.levels = [Level(int(x), label) for x, label in (YES_AND_NO | labels).items()]
+    elif entry.kind == "number":
+        question.unmeasured = "Not measured"
+        question.unit, question.possible, question.seen = entry.unit, entry.possible, entry.seen
+        question.below_limit, question.usually_over = entry.below_limit, entry.median_at_least
+        question.no = 0 if entry.blank_means_none else None
+    return question
+
+
+def label_of(entry: Input) -> str:
+    if entry.label and entry.label != entry.name:
+        return entry.label
+    return _capitalised(entry.name.replace("_", " "))
+
+
+def _offer_levels(question: Question, entry: Input, words: Mapping[str, str]) -> None:
+    named = _named(entry, words, entry.levels)
+    yes_or_no = {level for level in entry.levels if level.isdecimal()} <= YES_AND_NO.keys()
+    plain = {x: label for x, label in YES_AND_NO.items() if yes_or_no and x in entry.levels}
+    for level in sorted(set(entry.levels) - plain.keys(), key=_naturally):
+        is_code = len(level) == 1 or re.fullmatch(r"[a-z]\d[\w.]*", level)
+        plain[level] = level.upper() if is_code else _capitalised(level)
+    labels = named | {level: label for level, label in plain.items() if level not in named}
+    if entry.blank_means_none:
+        labels.pop(NONE_LEVEL, None)
+    levels = {level: Level(level, label, [level]) for level, label in labels.items()}
+    for alias, level in entry.aliases.items():
+        if level in levels:
+            levels[level].spellings.append(alias)
+
+    question.levels = list(levels.values())
+    question.searched = len(levels) > MOST_LISTED
+    question.offers_none = entry.blank_means_none or (
+        entry.kind == "multiple" and NONE_LEVEL not in levels
+    )
+    question.offers_other = not (entry.required or levels.keys() >= plain.keys() == {"0", "1"})
+    if entry.blank_means_none:
+        question.no = NONE_LEVEL
+    elif yes_or_no and "0" in levels:
+        question.no = "0"
+
+
+def _named(entry: Input, words: Mapping[str, str], levels: tuple[str, ...]) -> dict[str, str]:
+    """A code that the model does not list is passed over, as rare ones are left out of it."""
+    known = set(levels)
+    named = {level_of(code, entry): label for code, label in words.items()}
+    if len(named) < len(words):
+        raise InputError(f"calculator.levels names one level of {entry.name} twice.")
+    return {level: label for level, label in named.items() if level in known}
+
+
+def level_of(text: str, entry: Input) -> str:
+    """Return the level that a study means by what it wrote."""
+    label = category_label(text, entry.levels)
+    return entry.aliases.get(label, label)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _naturally(level: str) -> tuple[list[str | int], str]:
+    """Put 9 before 10."""
+    parts = re.split(r"(\d{1,30})", level)
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)], level

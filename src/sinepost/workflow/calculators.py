@@ -1,0 +1,30 @@
+"""A model's calculator, in the study's words, for any stage that finishes a model."""
+
+from sinepost.calculator.page import render_calculator
+from sinepost.models.model_file import ModelFile
+from sinepost.records.candidates import AGE
+from sinepost.study.calculator import PROTOCOL_SENTENCE, Calculator, neutral_sentence
+from sinepost.study.cohort import Criterion, ReadyCohort
+from sinepost.study.eligibility import Eligibility
+from sinepost.study.predictors import Predictors
+from sinepost.study.variables import VariableDetails
+from sinepost.workflow.job import Job
+
+
+def calculator_for(job: Job, model: ModelFile) -> str:
+    """A model from elsewhere is held to this study's population as well as to its own."""
+    if job.settings["cohort"]:
+        cohort = job.section("cohort", ReadyCohort)
+        sentence = neutral_sentence(cohort.outcome)
+        population = cohort.include
+    else:
+        youngest = job.section("eligibility", Eligibility).min_age_years
+        sentence = PROTOCOL_SENTENCE
+        population = [Criterion(column=AGE, min=youngest)] if youngest else []
+    settings = job.section("calculator", Calculator)
+    order = settings.order + job.section("predictors", Predictors).names
+    settings = settings.model_copy(
+        update={"sentence": settings.sentence or sentence, "order": order}
+    )
+    details = {name: VariableDetails(**given) for name, given in job.settings["variables"].items()}
+    return render_calculator(model, settings, details, population)
