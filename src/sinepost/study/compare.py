@@ -47,7 +47,7 @@ class Learning(Section):
     trees: int = Field(default=200, ge=10, le=5_000)
     """The size of a forest. An inner fit has a fifth as many."""
     leaf_rows: OneOrMore[Annotated[int, Field(ge=1)]] = Field(
-        default=[300, 100, 30, 10, 3, 1], min_length=1
+        default=[300, 100, 30, 10, 3], min_length=1
     )
     """The least sizes of a forest's leaves. Smaller ones are tried until one does worse."""
     zero_fill: bool = False

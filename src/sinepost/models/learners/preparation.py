@@ -13,6 +13,7 @@ from sinepost.features.encoding import Variable, numbers_of
 from sinepost.features.terms import Term
 from sinepost.models.learners.interface import Training
 from sinepost.stats.sample import Floats
+from sinepost.stats.splines import spline_basis
 
 _DECILES = np.arange(1, 10) / 10
 _KNOTS = [0.05, 0.35, 0.65, 0.95]
@@ -68,7 +69,7 @@ def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
 
 @dataclass(frozen=True)
 class Spline:
-    """A restricted cubic spline with up to four knots (Harrell 2015, section 2.4.5).
+    """A restricted cubic spline with up to four knots at Harrell's (2015) quantiles.
 
     A number is held within nearly all of the training values, so a typing error cannot sway the
     fit. A missing one takes the median.
@@ -96,12 +97,7 @@ class Spline:
         held = np.nan_to_num(numbers, nan=self.median).clip(self.lowest, self.highest)
         # On a scale of 1, as a dummy is, so that one penalty suits both.
         x, knots = ((at - self.median) / (self.highest - self.lowest) for at in (held, self.knots))
-        if knots.size < 3:
-            return x[:, None]
-        cubes = np.maximum(x[:, None] - knots, 0) ** 3
-        last = (knots[-2] - knots[:-2]) / (knots[-1] - knots[-2])
-        curves = cubes[:, :-2] - cubes[:, -2:-1] * (1 + last) + cubes[:, -1:] * last
-        return np.column_stack([x, curves / (knots[-1] - knots[0]) ** 2])
+        return spline_basis(x, knots)
 
 
 Singles = NDArray[np.floating]

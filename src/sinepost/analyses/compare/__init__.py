@@ -1,0 +1,1 @@
+"""Learners and sets of predictors, compared on the same folds."""

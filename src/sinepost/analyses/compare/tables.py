@@ -1,0 +1,180 @@
+"""What the held-out risks say of each entry, and of the differences between them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sinepost.analyses.compare.entries import SCORE, Entry
+from sinepost.stats.bootstrap import Counts, Ranking, percentile_interval, resamples, tally
+from sinepost.stats.curves import Bands, calibration_points
+from sinepost.stats.paired import Pairing
+from sinepost.stats.sample import Floats, Integers, Mask, Runs, divide
+from sinepost.stats.thresholds import CELLS, Confusion
+from sinepost.validation.encoded import EncodedCohort
+from sinepost.validation.evaluate import evaluate_clusters
+from sinepost.validation.pool import pool_clusters
+
+AREAS = ("auroc", "auprc")
+RATES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+
+
+class _Resampled:
+    """One entry's measures over all held-out patients together, in any resample of them."""
+
+    def __init__(self, entry: Entry, outcome: Mask, patient: Integers, patients: int) -> None:
+        rows = ~np.isnan(entry.risk)
+        self._ranking = Ranking(outcome[rows], entry.risk[rows], patient[rows], patients)
+        rows &= ~np.isnan(entry.threshold)
+        cell = 2 * (entry.risk < entry.threshold) + ~outcome  # in the order of CELLS
+        self.cells = tally(cell[rows], len(CELLS), patient[rows], patients)
+
+    def measures(self, counts: Counts) -> Floats:
+        """Return a row for each of AREAS and RATES."""
+        at = Confusion(*(self.cells @ counts).astype(np.float64))
+        accuracy = divide(at.true_positives + at.true_negatives, at.n)
+        return np.array([*self._ranking.areas(counts), *map(at.rate, RATES[:-1]), accuracy])
+
+
+def measure(
+    entries: Sequence[Entry], cohort: EncodedCohort, bootstraps: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the comparison, and what follows from each entry's thresholds."""
+    held_out = cohort.cluster >= 0
+    patient = np.zeros_like(cohort.patient)
+    people, patient[held_out] = np.unique(cohort.patient[held_out], return_inverse=True)
+    resampled = [_Resampled(entry, cohort.outcome, patient, people.size) for entry in entries]
+    draws = np.concatenate(
+        [
+            [one.measures(counts) for one in resampled]
+            for counts in resamples(people.size, bootstraps, cohort.seed)
+        ],
+        axis=-1,
+    )
+    everyone = np.ones((people.size, 1), np.float32)
+    shares = _shares_chosen(entries)
+    comparison, thresholds = [], []
+    for entry, one, drawn in zip(entries, resampled, draws, strict=True):
+        values = one.measures(everyone)[:, 0]
+        found = {
+            name: _with_interval(name, value, *percentile_interval(others))
+            for name, value, others in zip(AREAS + RATES, values, drawn, strict=True)
+        }
+        rows = ~np.isnan(entry.risk)
+        pooled, note = _pooled(entry, cohort, rows)
+        comparison.append(
+            {**_name(entry), **pooled, **found["auroc"], **found["auprc"]}
+            | {"n": rows.sum(), "events": cohort.outcome[rows].sum()}
+            | {"blank": (held_out & ~rows).sum(), "never_held_out": (~held_out).sum()}
+            | {"chosen_in_training": shares.get(entry), "separated": _share_separated(entry)}
+            | {"title": entry.title, "note": note}
+        )
+        thresholds.append(
+            _name(entry)
+            | {"threshold": entry.sign * pd.Series(entry.threshold[rows]).median()}
+            | dict(zip(CELLS, (one.cells @ everyone)[:, 0].astype(int), strict=True))
+            | {column: value for name in RATES for column, value in found[name].items()}
+        )
+    kinds = {"chosen_in_training": float, "separated": float, "note": "str"}
+    return pd.DataFrame(comparison).astype(kinds), pd.DataFrame(thresholds)
+
+
+def calibration(entries: Sequence[Entry], cohort: EncodedCohort) -> pd.DataFrame:
+    """Return each model's observed against predicted risk by decile, over all held-out rows."""
+    rows, parts = cohort.cluster >= 0, []
+    for entry in entries:
+        if entry.learner != SCORE:
+            risks, band, n = np.unique(entry.risk[rows], return_inverse=True, return_counts=True)
+            events = np.bincount(band, cohort.outcome[rows])
+            bands = Bands(Runs(np.array([risks.size])), risks, events, n - events, n * risks)
+            parts.append(pd.DataFrame(_name(entry) | calibration_points(bands)))
+    return pd.concat(parts, ignore_index=True).drop(columns="band")
+
+
+def differences(
+    entries: Sequence[Entry], cohort: EncodedCohort, main: Entry | None
+) -> pd.DataFrame:
+    """Return the C of one entry less that of another, within hospitals and on the same rows."""
+    placed: dict[tuple[Entry, bytes], Floats] = {}
+    pairings: dict[bytes, Pairing] = {}
+    table = []
+    for kind, first, second in _pairs(entries, main):
+        rows = ~np.isnan(first.risk + second.risk)
+        which = np.packbits(rows).tobytes()
+        if which not in pairings:
+            pairings[which] = Pairing.of(
+                cohort.outcome[rows], cohort.cluster[rows], cohort.patient[rows]
+            )
+        for entry in (first, second):
+            if (entry, which) not in placed:
+                placed[entry, which] = pairings[which].placements(entry.risk[rows])
+        found = pairings[which].difference(placed[first, which], placed[second, which])
+        table.append(
+            [kind, first.learner, first.predictors, second.learner, second.predictors]
+            + [found.estimate, found.lower, found.upper, found.p, found.clusters]
+            + [rows.sum(), cohort.outcome[rows].sum()]
+        )
+    columns = (
+        "between learner predictors other_learner other_predictors "
+        "difference difference_lower difference_upper p clusters n events"
+    )
+    return pd.DataFrame(table, columns=columns.split())
+
+
+def _pairs(entries: Sequence[Entry], main: Entry | None) -> Iterator[tuple[str, Entry, Entry]]:
+    models = [entry for entry in entries if entry.learner != SCORE]
+    for earlier, later in combinations(models, 2):
+        if earlier.predictors == later.predictors:
+            yield "learners", later, earlier
+    for earlier, later in pairwise(models):
+        if earlier.learner == later.learner:
+            yield "sets", later, earlier
+    for score in entries[len(models) :]:
+        yield from (("score", model, score) for model in models)
+    if main:
+        fullest = [model for model in models if model.predictors == models[-1].predictors]
+        yield from (("main", main, other) for other in [*fullest, *entries[len(models) :]])
+
+
+def _pooled(entry: Entry, cohort: EncodedCohort, rows: Mask) -> tuple[dict[str, float], str | None]:
+    """Pool as for the main model, so that the two can be read together."""
+    risk, wanted = entry.risk[rows], ["c", "oe", "slope"]
+    if entry.learner == SCORE:
+        # A score is no probability, so only its order is judged.
+        levels, rank = np.unique(risk, return_inverse=True)
+        risk, wanted = (rank + 1) / (levels.size + 1), ["c"]
+    names = np.array(cohort.clusters, dtype=object)[cohort.cluster[rows]]
+    predictions = pd.DataFrame({"cluster": names, "outcome": cohort.outcome[rows], "risk": risk})
+    pooled = pool_clusters(predictions, evaluate_clusters(predictions), wanted).set_index("measure")
+    c = pooled.loc["c"]
+    columns: dict[str, Any] = {}
+    for name, row in pooled[["estimate", "lower", "upper"]].iterrows():
+        columns |= _with_interval(str(name), *row)
+    columns |= {"c_pi_lower": c["pi_lower"], "c_pi_upper": c["pi_upper"], "clusters": c["clusters"]}
+    notes = [f"{name}: {note}" for name, note in pooled["note"].dropna().items()]
+    return columns, "; ".join(notes) or None
+
+
+def _shares_chosen(entries: Sequence[Entry]) -> dict[Entry, float]:
+    """Return the share of hold-outs in whose inner folds each model had the least log loss."""
+    models = [entry for entry in entries if entry.choices]
+    winners = [
+        min(models, key=lambda model: model.choices[name]["inner_log_loss"])
+        for name in models[0].choices
+    ]
+    return {model: winners.count(model) / len(winners) for model in models}
+
+
+def _share_separated(entry: Entry) -> float | None:
+    flags = [choice["separated"] for choice in entry.choices.values() if "separated" in choice]
+    return sum(flags) / len(flags) if flags else None
+
+
+def _name(entry: Entry) -> dict[str, Any]:
+    return {"learner": entry.learner, "predictors": entry.predictors}
+
+
+def _with_interval(name: str, value: float, lower: float, upper: float) -> dict[str, float]:
+    return {name: value, f"{name}_lower": lower, f"{name}_upper": upper}
