@@ -61,7 +61,7 @@ rule all:
 
 for stage in plan.stages():
 
-    include: RULES / f"{plan.wrapper(stage)}.smk"
+    include: RULES / f"{stage}.smk"
 
 
 include: RULES / "shards.smk"

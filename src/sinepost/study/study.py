@@ -120,4 +120,6 @@ class Study(Method):
 
     def source_files(self) -> list[Path]:
         """The ready cohort, or both extracts."""
-        return self.extracts.files() if self.extracts else self.cohort.file if self.cohort else []
+        return (
+            self.extracts.files() if self.extracts else self.cohort.files() if self.cohort else []
+        )

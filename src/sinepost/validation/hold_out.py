@@ -1,56 +1,100 @@
-"""The model for each held-out hospital, and its risks for that hospital's patients."""
+"""The model for each held-out hospital with its risks there, and the final model."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from sinepost.features.encoding import variable_of_column
+from sinepost.models.model_file import ModelFile
 from sinepost.progress import Progress
+from sinepost.study.decision import Decision
 from sinepost.study.folds import Folds
-from sinepost.validation.choices import Selection, Tuned
-from sinepost.validation.folds import FINAL, Search, rows_left_by, rows_of
-from sinepost.validation.trial import Fitter
+from sinepost.validation.decision import Decided, Risks, decide
+from sinepost.validation.encoded import EncodedCohort, Mask
+from sinepost.validation.folds import FINAL, Fold, Search, plan_searches, rows_left_by, rows_of
+from sinepost.validation.workers import Workers
 
 
-def predict_held_out(
-    fitter: Fitter,
+class Refit(NamedTuple):
+    risk: Risks
+    variables: list[str]
+    settings: dict[str, float]
+
+
+class MainModel(Protocol):
+    """A way to develop the study's model. `at` is the place of the search that it is tuned by."""
+
+    def refit(self, at: int, training: Mask, scored: Mask) -> Refit: ...
+
+    def out_of_fold(self, at: int, fold: Fold, training: Mask, scored: Mask) -> Risks: ...
+
+    def final(self) -> tuple[ModelFile, Refit]:
+        """Fit to every row. Nothing is left to score."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    risks: pd.DataFrame
+    """Each row's `risk`, and under a cap its model's `threshold`. Blank if it is never held out."""
+    choices: pd.DataFrame
+    """The rows and settings of each hold-out's model, and last of the final one."""
+    variables: pd.DataFrame
+    """A row for each `held_out` and `variable` chosen."""
+    model: ModelFile
+    """The final model, with any recalibration and threshold."""
+
+
+def hold_out(
+    main: MainModel,
+    cohort: EncodedCohort,
+    workers: Workers,
     searches: Sequence[Search],
-    selections: Sequence[Selection],
-    tuned: Sequence[Tuned],
-    settings: Folds,
-) -> tuple[NDArray[np.float64], pd.DataFrame]:
-    """Return every row's held-out risk, and what each model, the final one too, is made from."""
-    cohort = fitter.cohort
+    folds: Folds,
+    decision: Decision,
+) -> HeldOut:
     search_of = {name: at for at, search in enumerate(searches) for name in search.held_out}
-    variable_of = variable_of_column(cohort.variables)
-    risk = np.full(len(cohort.outcome), np.nan)
+    risk, threshold = np.full((2, len(cohort.outcome)), np.nan)
+    unthinned = folds.model_copy(update={"thin_to": None})
+    whole = plan_searches(cohort, unthinned) if decision.is_learnt else searches
+    final = []
 
-    def hold_out(name: str) -> dict[str, Any]:
-        columns, choice = selections[search_of[name]].columns, tuned[search_of[name]]
-        held_out = rows_of(cohort, name)
-        training = rows_left_by(cohort, held_out, settings)
-        if name != FINAL:
-            risk[held_out] = fitter.held_out_risks(
-                training, held_out, columns, choice.hyperparameters, choice.rounds
-            )
+    @cache
+    def decided_by(at: int) -> Decided:
+        used = {fold.number for fold in searches[at].folds}
+        own = [fold for fold in whole[at].folds if fold.number in used]
+        return decide(cohort, own, lambda *rows: main.out_of_fold(at, *rows), decision)
+
+    def develop(name: str) -> tuple[dict[str, Any], list[str]]:
+        held_out, decided = rows_of(cohort, name), decided_by(search_of[name])
+        training = rows_left_by(cohort, held_out, folds)
+        if name == FINAL:
+            model, refit = workers.run(main.final)
+            final.append(model.replace(**dict(decided)))
+        else:
+            refit = main.refit(search_of[name], training, held_out)
+            risk[held_out], threshold[held_out] = decided.recalibrate(refit.risk), decided.threshold
         shared = cohort.same_patients(held_out) & ~held_out
-        names = [cohort.variables[at].name for at in np.unique(variable_of[list(columns)]).tolist()]
         return {
             "held_out": name,
             "training_rows": int(training.sum()),
             "shared_patient_rows_removed": int((shared & ~training).sum()),
             "shared_patient_rows_kept": int((shared & training).sum()),
-            "variables": len(names),
-            "columns": len(columns),
-            "rounds": choice.rounds,
-            **dict(choice.hyperparameters),
-            "inner_c": choice.inner_c,
-            "variable_names": "; ".join(names),
-        }
+            "variables": len(refit.variables),
+            **refit.settings,
+            **decided.figures(),
+        }, refit.variables
 
-    progress = Progress("fit", len(cohort.clusters))
-    choices = fitter.workers.for_each(hold_out, [*cohort.clusters, FINAL], progress)
-    return risk, pd.DataFrame(choices)
+    names = [*cohort.clusters, FINAL]
+    inner = sum(len(search.folds) for search in searches) * decision.is_learnt
+    answers = workers.for_each(develop, names, Progress("fit", len(cohort.clusters) + inner))
+    risks = pd.DataFrame({"risk": risk} | ({"threshold": threshold} if decision.cap else {}))
+    chosen = [(row["held_out"], variable) for row, variables in answers for variable in variables]
+    return HeldOut(
+        risks,
+        pd.DataFrame([row for row, _ in answers]),
+        pd.DataFrame(chosen, columns=["held_out", "variable"], dtype="str"),
+        final[0],
+    )

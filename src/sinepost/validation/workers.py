@@ -67,6 +67,10 @@ class Workers:
             self._progress.advance()
         return answers
 
+    def run(self, function: Callable[[], Answer]) -> Answer:
+        """Give a thread to work that is neither shared nor kept."""
+        return self._pool.submit(function).result()
+
     def _answer(self, key: str, function: Callable[[], Any]) -> Any:
         if self._cache and (kept := self._cache.get(key)) is not None:
             return kept

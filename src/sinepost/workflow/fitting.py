@@ -11,7 +11,7 @@ from sinepost.features.encoding import Variable
 from sinepost.study.folds import Folds
 from sinepost.study.learner import Learner
 from sinepost.validation.cache import Cache
-from sinepost.validation.encoded import encode_cohort
+from sinepost.validation.encoded import EncodedCohort, encode_cohort
 from sinepost.validation.folds import Search, plan_searches
 from sinepost.validation.trial import Fitter
 from sinepost.validation.workers import ShardFinished, Workers
@@ -20,17 +20,24 @@ from sinepost.workflow.job import Job
 
 Model = TypeVar("Model", bound=BaseModel)
 
-FITTING_MODULE = "sinepost.validation.trial"
 
-
-def open_fitter(job: Job) -> Fitter:
+def open_cohort(job: Job) -> EncodedCohort:
     variables = read_models(job, "variables", Variable)
     predictors = job.read("predictors", [variable.name for variable in variables])
     folds = job.section("folds", Folds)
-    cohort = encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"], folds)
-    code = f"{fingerprint(FITTING_MODULE)} {library_versions(FITTING_MODULE)}"
+    return encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"], folds)
+
+
+def open_workers(job: Job, *modules: str) -> Workers:
+    """`modules` do the fitting. The cache is good for as long as they stay the same."""
+    code = " ".join(f"{fingerprint(module)} {library_versions(module)}" for module in modules)
     cache = Cache(job.results / "cache", hashlib.sha256(code.encode()).hexdigest()[:12])
-    return Fitter(cohort, job.section("learner", Learner), Workers(job.threads, cache, job.shard))
+    return Workers(job.threads, cache, job.shard)
+
+
+def open_fitter(job: Job) -> Fitter:
+    workers = open_workers(job, Fitter.__module__)
+    return Fitter(open_cohort(job), job.section("learner", Learner), workers)
 
 
 def searching(stage: Callable[[Job, Fitter, list[Search]], None]) -> Callable[[Job], str]:

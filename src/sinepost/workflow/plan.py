@@ -38,12 +38,21 @@ SECTIONS = {
     "eliminate": ("eliminate", *_FITTING),
     "narrow": ("narrow", *_FITTING),
     "tune": ("tune", *_FITTING),
-    "fit": ("model", "decision", *_FITTING),
+    "fit": ("decision", *_FITTING),
     "score": ("external", *_SOURCE),
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
     "evaluate": ("decision",),
     "pool": ("decision",),
-    "model": ("model", "name", "title", "variables", "decision", "eligibility", *_FITTING, *_SOURCE),
+    "model": (
+        "model",
+        "name",
+        "title",
+        "variables",
+        "decision",
+        "eligibility",
+        *_FITTING,
+        *_SOURCE,
+    ),
     "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
     "points": ("points", "seed", "folds", *_CALCULATOR),
@@ -51,6 +60,10 @@ SECTIONS = {
     "report": (),
     "disclosure": ("release",),
     "keep": (),
+}
+OTHER_WRAPPERS = {
+    "ready_cohort": ("cohort", "predictors"),
+    "fit_simple": ("model", "points", "decision", "seed", "folds"),
 }
 DATA_FOLDERS = {
     "outcome": ("records/lists",),
@@ -86,10 +99,10 @@ class Plan:
         return [stage for stage in SECTIONS if needed.get(stage, True) and stage not in unbuilt]
 
     def wrapper(self, stage: str) -> str:
-        """The name of a stage's file in `rules/`, and of its module in `stages/`."""
+        """The name of a stage's module in `stages/`."""
         if stage == "cohort":
             return "ready_cohort" if self.study.cohort else "linked_cohort"
-        return stage
+        return "fit_simple" if stage == "fit" and self.study.model != "xgboost" else stage
 
     def result(self, path: str) -> str:
         return f"results/{self.study.name}/{path}"
@@ -124,7 +137,7 @@ class Plan:
     def recipe(self, stage: str) -> dict[str, Any]:
         """All that re-runs a stage when it changes, besides the files that it reads."""
         wrapper = self.wrapper(stage)
-        sections = ("cohort", "predictors") if wrapper == "ready_cohort" else SECTIONS[stage]
+        sections = OTHER_WRAPPERS.get(wrapper, SECTIONS[stage])
         settings = self.study.model_dump(mode="json", include=set(sections))
         if stage in ("report", "disclosure"):
             settings["account"] = account(self.study)
@@ -144,7 +157,7 @@ class Plan:
             "ingest": study.extracts.files() if study.extracts else [],
             "link": study.linkage.files(),
             "outcome": study.outcome.files(),
-            "cohort": study.cohort.file if study.cohort else [],
+            "cohort": study.cohort.files() if study.cohort else [],
             "score": study.external.files() if study.external else [],
             "update": study.update.files() if study.update else [],
             **dict.fromkeys(["report", "disclosure"], study.report.files()),

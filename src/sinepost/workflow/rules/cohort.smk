@@ -1,0 +1,1 @@
+include: f"{plan.wrapper('cohort')}.smk"

@@ -1,0 +1,56 @@
+"""Validation on one test set, as a study with one hospital needs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import pooled, small_cohort, validate
+from sklearn.metrics import roc_auc_score
+
+from sinepost import InputError
+
+
+@pytest.fixture
+def frame():
+    visits = small_cohort(hospitals=1)
+    days = np.random.default_rng(0).integers(0, 400, len(visits))
+    return visits.assign(day=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))
+
+
+def test_one_hospital_is_split_70_30_by_patient(frame):
+    found = validate(frame, cluster=None)
+
+    tested = frame.index.isin(found.predictions.index)
+    assert tested.mean() == pytest.approx(0.3, abs=0.005)
+    assert set(frame["person"][tested]).isdisjoint(frame["person"][~tested])
+    assert found.choices["training_rows"].tolist() == [(~tested).sum(), len(frame)]
+    rows = found.predictions
+    assert pooled(found)["estimate"] == pytest.approx(roc_auc_score(rows["outcome"], rows["risk"]))
+
+
+def test_a_split_by_time_tests_on_the_latest_rows_and_counts_shared_patients(frame):
+    found = validate(frame, time="day", folds={"hold_out": "time"})
+
+    tested = frame.index.isin(found.predictions.index)
+    assert frame["day"][tested].min() > frame["day"][~tested].max()
+    assert tested.mean() == pytest.approx(0.3, abs=0.01)
+    shared = frame["person"][~tested].isin(frame["person"][tested]).sum()
+    assert found.choices["shared_patient_rows_removed"].iloc[0] == shared > 0
+
+
+@pytest.mark.parametrize("hold_out", ["random", "time"])
+def test_the_test_sets_outcomes_cannot_move_its_risks(frame, hold_out):
+    settings = {"time": "day", "folds": {"hold_out": hold_out}, "decision": {"cap": 0.1}}
+    before = validate(frame, **settings).predictions
+
+    flipped = frame.assign(event=frame["event"] ^ frame.index.isin(before.index))
+    after = validate(flipped, **settings).predictions
+
+    assert after[["risk", "threshold"]].equals(before[["risk", "threshold"]])
+    assert (after["outcome"] != before["outcome"]).all()
+
+
+def test_a_split_by_time_needs_every_rows_time(frame):
+    frame.loc[:2, "day"] = pd.NaT
+
+    with pytest.raises(InputError, match="3 of 1,600 rows have none"):
+        validate(frame, time="day", folds={"hold_out": "time"})
