@@ -69,11 +69,11 @@ class Design:
         return self.width // 10
 
     def times(self, coefficients: Floats) -> Floats:
-        return coefficients @ self.matrix.T
+        return (self.matrix @ coefficients.T).T if self.is_sparse else coefficients @ self.matrix.T
 
     def totals(self, values: Floats) -> Floats:
         """Sum each column, weighted by the rows' values."""
-        return values @ self.matrix
+        return (self._transposed @ values.T).T if self.is_sparse else values @ self.matrix
 
     def square_totals(self, values: Floats) -> Floats:
         return values @ self._squares
@@ -109,6 +109,11 @@ class Design:
         """The product of each pair of columns, so that one multiplication serves every fit."""
         first, second = np.triu_indices(self.width)
         return self.matrix[:, first] * self.matrix[:, second]
+
+    @cached_property
+    def _transposed(self) -> Matrix:
+        """SciPy would make this anew for each product."""
+        return self.matrix.T
 
     @cached_property
     def _squares(self) -> Matrix:

@@ -1,0 +1,1 @@
+"""A score of whole points: its derivation, validation and card."""

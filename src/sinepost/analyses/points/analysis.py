@@ -1,0 +1,149 @@
+"""The whole analysis: a score, and how it does on patients that it was not derived from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sinepost.analyses.points import tables
+from sinepost.analyses.points.hold_out import HeldOut, hold_out
+from sinepost.analyses.points.score import Derivation
+from sinepost.models.description import describe_model
+from sinepost.models.model_file import ModelFile
+from sinepost.stats.hosmer_lemeshow import hosmer_lemeshow
+from sinepost.stats.paired import Pairing
+from sinepost.stats.sample import Floats, Integers
+from sinepost.stats.thresholds import confusion_at
+from sinepost.study.folds import Folds
+from sinepost.study.points import Points
+from sinepost.study.variables import VariableDetails
+from sinepost.validation.encoded import EncodedCohort
+from sinepost.validation.evaluate import evaluate_clusters
+from sinepost.validation.pool import pool_clusters
+from sinepost.validation.workers import Workers
+
+
+@dataclass(frozen=True)
+class PointsScore:
+    """The final score, derived from every row, and the results of the held-out ones."""
+
+    model: ModelFile
+    points: pd.DataFrame
+    """Each `variable` and `level`, with its `points`, `coefficient` and `odds_ratio`."""
+    lines: pd.DataFrame
+    """The same points as the card prints them."""
+    scores: pd.DataFrame
+    """Each total's `risk`, and the rate `observed` among held-out patients."""
+    bands: pd.DataFrame
+    """The same for each band of risk."""
+    cut_offs: pd.DataFrame
+    """Held-out sensitivity, specificity, PPV and NPV of each total or more."""
+    youden: pd.DataFrame
+    """The same where each card's cut-off was chosen in its training rows."""
+    performance: pd.DataFrame
+    """Each hospital's held-out C, calibration and the rest."""
+    pooled: pd.DataFrame
+    losses: pd.DataFrame
+    """The C of the `unrounded` regression, and of any `main` model, less the score's."""
+    losses_by_cluster: pd.DataFrame
+    summary: pd.DataFrame
+    """One row: the unit, the line from total to risk, and the Hosmer-Lemeshow test."""
+    steps: pd.DataFrame
+    """The final score's selection."""
+    stability: pd.DataFrame
+    """How many held-out cards had each item."""
+    choices: pd.DataFrame
+    """Each card's items and line, and last the final one's."""
+    predictions: pd.DataFrame
+    """Each row's `key`, `cluster`, `outcome`, and held-out `points` and `risk`."""
+
+
+def analyse_points(
+    cohort: EncodedCohort,
+    rows: pd.DataFrame,
+    predictors: pd.DataFrame,
+    settings: Points,
+    folds: Folds,
+    workers: Workers,
+    details: Mapping[str, VariableDetails] | None = None,
+    main_risk: Floats | None = None,
+) -> PointsScore:
+    """`main_risk` is the main model's held-out risk for each row, or NaN."""
+    derivation = Derivation(predictors, cohort.variables, cohort.outcome, settings)
+    held_out = hold_out(derivation, cohort, predictors, folds, settings.max_hold_outs, workers)
+    final, tested = held_out.final, cohort.cluster >= 0
+    names = pd.array(cohort.clusters, dtype="str").take(cohort.cluster, allow_fill=True)
+    predictions = held_out.scores.assign(cluster=names, outcome=cohort.outcome)[tested]
+    rivals = {"unrounded": predictions["unrounded_risk"].to_numpy()}
+    if main_risk is not None:
+        rivals["main"] = main_risk[tested]
+
+    performance = evaluate_clusters(predictions)
+    pooled = pool_clusters(predictions, performance)
+    scores = tables.scores_table(final, predictions)
+    margin = predictions["points"] - predictions["cut_off"]
+    youden = tables.rates_table(confusion_at(predictions["outcome"], margin, [0]))
+    youden.insert(0, "score", final.youden_cut_off)
+    losses, losses_by_cluster = _losses(predictions, cohort.patient[tested], rivals)
+    return PointsScore(
+        model=describe_model(final.model, rows, predictors, details, pooled),
+        points=tables.points_table(final),
+        lines=tables.lines_table(final),
+        scores=scores,
+        bands=tables.bands_table(final, scores, predictions),
+        cut_offs=tables.cut_offs_table(final, predictions),
+        youden=youden,
+        performance=performance,
+        pooled=pooled,
+        losses=losses,
+        losses_by_cluster=losses_by_cluster,
+        summary=_summary(held_out, predictions, len(cohort.clusters)),
+        steps=tables.steps_table(final),
+        stability=tables.stability_table(final, held_out.items),
+        choices=held_out.choices,
+        predictions=rows[["key", "cluster", "outcome"]].assign(
+            points=held_out.scores["points"].astype("Int64").array,
+            risk=held_out.scores["risk"].to_numpy(),
+        ),
+    )
+
+
+def _losses(
+    predictions: pd.DataFrame, patient: Integers, rivals: dict[str, Floats]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Compare on the same patients within each hospital, then over hospitals."""
+    overall, by_cluster = [], []
+    for name, risk in rivals.items():
+        both = ~np.isnan(risk)
+        own = predictions[both]
+        cluster, clusters = own["cluster"].factorize(sort=True)
+        pairing = Pairing.of(own["outcome"], cluster, patient[both])
+        placed = pairing.placements(risk[both]), pairing.placements(own["risk"])
+        overall.append({"against": name, "n": len(own), **pairing.difference(*placed)._asdict()})
+        loss, variance = pairing.by_cluster(*placed)
+        each = {"against": name, "cluster": clusters, "estimate": loss, "se": np.sqrt(variance)}
+        by_cluster.append(pd.DataFrame(each))
+    return pd.DataFrame(overall), pd.concat(by_cluster, ignore_index=True)
+
+
+def _summary(held_out: HeldOut, predictions: pd.DataFrame, clusters: int) -> pd.DataFrame:
+    final = held_out.final
+    test = hosmer_lemeshow(predictions["outcome"], predictions["risk"], held_out=True)
+    summary = {
+        "unit": final.settings.unit,
+        "intercept": final.line[0],
+        "slope": final.line[1],
+        "items_offered": len(final.offered),
+        "items": len(final.items),
+        "separated": final.regression.separated,
+        "clusters": clusters,
+        "hold_outs": len(held_out.items),
+        "n": len(predictions),
+        "events": int(predictions["outcome"].sum()),
+        "never_held_out": len(held_out.scores) - len(predictions),
+        "hosmer_lemeshow": test.statistic,
+        "hosmer_lemeshow_df": test.df,
+        "hosmer_lemeshow_p": test.p,
+    }
+    return pd.DataFrame([summary])
