@@ -1,11 +1,18 @@
 """What a section is made of. All words are plain text, which the page escapes."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
+
+
+class Link(NamedTuple):
+    name: str
+    """Of a section, heading, table or figure."""
+    text: str
 
 
 class Cell(NamedTuple):
@@ -16,8 +23,9 @@ class Cell(NamedTuple):
     """Smaller, on a second line: an interval, say."""
     share: float = 0
     """Draws a bar behind the text, from 0 to 1."""
-    link: str = ""
-    """The name of a section, table or figure."""
+    indent: bool = False
+    """For a row under a title: a row whose other cells are all empty."""
+    links: Sequence[Link] = ()
 
 
 @dataclass(frozen=True)
@@ -32,8 +40,8 @@ class Table:
     note: str = ""
     words: Sequence[str] = ()
     """The headings of further columns that hold words, which wrap and are set to the left."""
-    folded: bool = False
-    """Fold it however short it is."""
+    folded: bool | None = None
+    """Whether to fold it, whatever its length."""
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -61,6 +69,15 @@ class Figure:
 @dataclass(frozen=True)
 class Heading:
     text: str
+
+    @property
+    def name(self) -> str:
+        return anchor(self.text)
+
+
+def anchor(heading: str) -> str:
+    """Return the name by which a link finds a heading."""
+    return "-".join(["on", *re.findall(r"\w+", heading.lower())])
 
 
 @dataclass(frozen=True)

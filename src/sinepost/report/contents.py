@@ -3,10 +3,36 @@
 from collections.abc import Callable
 
 from sinepost.report.blocks import Section
-from sinepost.report.sections import performance
+from sinepost.report.sections import (
+    clusters,
+    decisions,
+    development,
+    external,
+    flow,
+    groups,
+    linkage,
+    missing,
+    model,
+    outcome,
+    patients,
+    performance,
+    points,
+)
 from sinepost.report.sources import Sources
 
 SECTIONS: list[Callable[[Sources], Section | None]] = [
     performance.section,
+    clusters.section,
+    decisions.section,
+    groups.section,
+    external.section,
+    model.section,
+    development.section,
+    patients.section,
+    flow.section,
+    missing.section,
+    linkage.section,
+    outcome.section,
+    points.section,
 ]
 """Each gives None if the study has nothing for it."""

@@ -8,7 +8,7 @@ from sinepost.report.blocks import Figure
 from sinepost.report.drawing import ACCENT, BAND
 from sinepost.report.measures import Measure
 from sinepost.report.plots import draw_intervals, labelled_rows, say_blank, scale_for
-from sinepost.report.wording import span, that_apply, with_interval
+from sinepost.report.wording import capital, span, that_apply, with_interval
 
 MOST_NAMED = 30
 """With more clusters than this, they are drawn in order of their estimates, without names."""
@@ -28,6 +28,7 @@ def forest(
     estimate = with_interval(*summary[_INTERVAL], measure.digits, shares=measure.share)
     prediction = span(*summary[_PREDICTION], measure.digits, shares=measure.share)
     legend = {
+        f"{capital(measure.meaning)}.": measure.meaning,
         f"Pooled {estimate}{prediction and f'; at a new {unit}, {prediction}'}.": True,
         "Lines and the diamond are 95% confidence intervals, cut at the edges.": True,
         "The bar is the 95% prediction interval.": prediction,

@@ -9,9 +9,12 @@ from typing import NamedTuple
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sinepost.report.blocks import Block, Figure, Section, Table
+from sinepost.report import summary
+from sinepost.report.blocks import Block, Figure, Heading, Link, Section, Table
+from sinepost.report.checklists import checklists_section
 from sinepost.report.contents import SECTIONS
 from sinepost.report.drawing import house_style, saved
+from sinepost.report.methods import methods_section, provenance_section
 from sinepost.report.sources import Sources
 
 Files = dict[str, bytes | pd.DataFrame]
@@ -36,14 +39,23 @@ def render_report(sources: Sources, formats: Sequence[str] = ("svg", "pdf")) -> 
     )
     environment.filters |= {"runs": _runs, "base64": lambda svg: base64.b64encode(svg).decode()}
     page = environment.get_template("report.html").render(
-        sources=sources, sections=sections, files=files, titles=_numbered(sections)
+        title=sources.account.title,
+        opening=summary.opening(sources),
+        notices=summary.notices(sources),
+        findings=summary.findings(sections),
+        concerns=summary.concerns(sections),
+        sections=sections,
+        files=files,
+        titles=_numbered(sections),
     )
     return Report(page, files)
 
 
 def compose(sources: Sources) -> list[Section]:
     """Return the sections that have something to show. Nothing is drawn yet."""
-    return [_tidied(section) for build in SECTIONS if (section := build(sources))]
+    sections = [_tidied(section) for build in SECTIONS if (section := build(sources))]
+    sections += [methods_section(sources, sections), _tidied(provenance_section(sources))]
+    return [*sections, checklists_section(sources, _places(sections))]
 
 
 def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
@@ -74,6 +86,14 @@ def _numbered(sections: Sequence[Section]) -> dict[str, str]:
         for kind in (Table, Figure)
         for place, block in enumerate((b for b in blocks if isinstance(b, kind)), start=1)
     }
+
+
+def _places(sections: Sequence[Section]) -> dict[str, Link]:
+    titles = _numbered(sections)
+    for section in sections:
+        titles[section.name] = section.heading
+        titles |= {b.name: b.text for b in section.blocks if isinstance(b, Heading)}
+    return {name: Link(name, title) for name, title in titles.items()}
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:

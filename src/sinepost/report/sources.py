@@ -13,13 +13,22 @@ class Sources:
     tables: Mapping[str, pd.DataFrame]
     """By `stage/name`. A release lacks some, and has blanks where it hides a value."""
     account: Account
-    released: str = ""
-    """For released tables, sentences on what was hidden and rounded."""
 
     def get(self, name: str) -> pd.DataFrame | None:
-        """Return a table, or None if it is absent or has no rows."""
+        """Return a table, or None if it is absent or has no rows.
+
+        A blank number is always NaN, which unlike pandas's NA can be compared and drawn.
+        """
         table = self.tables.get(name)
-        return None if table is None or table.empty else table
+        if table is None or table.empty:
+            return None
+        nullable = [c for c, kind in table.dtypes.items() if kind.name.startswith(("Int", "Float"))]
+        return table.astype(dict.fromkeys(nullable, float))
+
+    def pooled(self, name: str) -> pd.DataFrame | None:
+        """Return a table with a row for each `measure`, indexed by it."""
+        table = self.get(name)
+        return None if table is None else table.set_index("measure")
 
     def label(self, variable: str) -> str:
         return self.account.labels.get(variable, variable)
@@ -30,7 +39,18 @@ class Sources:
         return self.account.cluster
 
     @property
+    def fitted(self) -> bool:
+        """Whether this study made its main model."""
+        return self.account.model not in (None, "external")
+
+    @property
     def by_cluster(self) -> bool:
         """Whether the main model's results are for several clusters, not for one set of rows."""
-        performance = self.get("evaluate/performance")
-        return performance is not None and len(performance) > 1
+        pooled = self.tables.get("pool/pooled")
+        several = pooled is not None and (pooled["clusters"] > 1).any()
+        return bool(several) or len(self.tables.get("evaluate/performance", ())) > 1
+
+
+def everyone(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows for all clusters together."""
+    return table[table["cluster"].fillna("") == ""]

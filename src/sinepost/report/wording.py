@@ -30,6 +30,11 @@ def percent(share: float, digits: int = 1) -> str:
     return BLANK if pd.isna(share) else f"{number(100 * share, digits)}%"
 
 
+def stated(share: float | None) -> str:
+    """Format a share that was chosen, not measured, with no more digits than it has."""
+    return BLANK if share is None else f"{100 * share:.3g}%"
+
+
 def text(value: object) -> str:
     return "" if pd.isna(value) else str(value)
 

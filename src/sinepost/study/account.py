@@ -14,12 +14,20 @@ from sinepost.study.procedure import methods
 from sinepost.study.study import Study
 
 
+class ReleaseRules(BaseModel):
+    profile: str
+    rules: list[str]
+    status: str
+
+
 class Account(BaseModel):
     """It is released with the tables, so it holds no path and nothing read from the data."""
 
     title: str
     outcome: str = "the outcome"
     """Words to follow "patients with"."""
+    non_events: str = "without the outcome"
+    """Words to follow "patients"."""
     cluster: str = "hospital"
     model: str | None = "xgboost"
     """The study's `main_model`."""
@@ -31,6 +39,8 @@ class Account(BaseModel):
     synthetic: bool = False
     seed: int = 1
     decision: Decision = Decision()
+    danger: str | None = None
+    """`decision.danger`, unless it is only a default that need not suit the outcome."""
     labels: dict[str, str] = {}
     """Variables' labels, by their names."""
     analyses: dict[str, dict[str, Any]] = {}
@@ -40,20 +50,24 @@ class Account(BaseModel):
     departures: list[str] = []
     notes: list[str] = []
     """What a reader should know about the data."""
-    dates: bool = False
-    """Whether the methods give the study's first and last dates."""
     versions: dict[str, str] = {}
     """Of this package and its libraries. The workflow fills in this and `inputs`."""
     inputs: list[tuple[str, str]] = []
     """The name and SHA-256 of each file of data."""
+    release: ReleaseRules | None = None
+    """Only with released tables."""
 
 
 def account(study: Study) -> dict[str, Any]:
     """Return an `Account` as JSON."""
-    outcome = "an avoidable attendance" if study.extracts else "the outcome"
+    avoidable = study.extracts is not None and study.report.outcome is None
+    outcome = study.report.outcome or ("an avoidable attendance" if avoidable else "the outcome")
+    danger_known = study.extracts or {"danger", "cap"} & study.decision.model_fields_set
     return Account(
         title=study.title or study.name,
-        outcome=study.report.outcome or outcome,
+        outcome=outcome,
+        non_events="who needed the hospital" if avoidable else f"without {outcome}",
+        danger=study.decision.danger if danger_known else None,
         cluster=study.report.cluster,
         model=study.main_model,
         method=study.method,
@@ -74,7 +88,6 @@ def account(study: Study) -> dict[str, Any]:
         },
         methods=methods(study),
         departures=departures(study) if study.main_model == "xgboost" else [],
-        dates=bool(study.eligibility.first_date and study.eligibility.last_date),
         notes=notes(study),
     ).model_dump(mode="json")
 

@@ -1,0 +1,196 @@
+"""What would follow from acting on the risks."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.drawing import INK, new_axes, tick_numbers
+from sinepost.report.errors import COMPANION, RATES, capped_rate, meaning, rate_measure
+from sinepost.report.forest import forest
+from sinepost.report.plots import add_legend
+from sinepost.report.sources import Sources
+from sinepost.report.wording import (
+    BLANK,
+    capital,
+    counts,
+    estimates,
+    numbers,
+    percent,
+    span,
+    stated,
+    texts,
+    that_apply,
+    with_interval,
+)
+
+FEW_FLAGGED = 0.01
+CLEARLY_OVER = 1.25
+"""Times the cap. A threshold set to meet a cap exactly is a little over it half the time."""
+
+_ROUND_THRESHOLDS = np.array([1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90]) / 100
+
+
+def section(sources: Sources) -> Section | None:
+    blocks: list[Block] = []
+    findings, concerns, methods = {}, [], []
+    if (pooled := sources.pooled("pool/errors")) is not None and sources.account.decision.cap:
+        pooled = pooled.reindex(list(RATES))
+        blocks += [_capped(pooled, sources), *_by_cluster(pooled, sources)]
+        findings["Acting on it"] = _finding(pooled, sources)
+        concerns = _concerns(pooled, sources)
+        methods.append(
+            f"A threshold was chosen to keep the share of {meaning(capped_rate(sources), sources)} "
+            f"to {stated(sources.account.decision.cap)}. Each model had its own, learnt from "
+            "out-of-fold predictions within its training records, and its errors were then "
+            "counted on held-out records."
+            if sources.fitted
+            else "The threshold was the model’s own, and was not chosen on these records."
+        )
+    if (thresholds := sources.get("evaluate/thresholds")) is not None:
+        thresholds = _in_use(thresholds)
+        directions = [False, True] if sources.account.danger == "false_positive" else [False]
+        if len(thresholds) > 1:
+            blocks += [_decision_curve(thresholds, reverse, sources) for reverse in directions]
+        blocks.append(_threshold_table(thresholds, sources))
+        methods.append(
+            "A patient is flagged when their risk is at or above a threshold. Net benefit is "
+            "Vickers and Elkin’s (Med Decis Making 2006;26:565), over all tested records."
+        )
+    if not blocks:
+        return None
+    return Section(
+        "decisions", "Decisions", blocks, findings, concerns, {"Thresholds": " ".join(methods)}
+    )
+
+
+def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
+    rate = capped_rate(sources)
+    capped, beside = pooled.loc[rate], pooled.loc[COMPANION[rate]]
+    error = with_interval(*capped[["estimate", "lower", "upper"]], 1, shares=True)
+    elsewhere = span(capped["pi_lower"], capped["pi_upper"], 1, shares=True)
+    return (
+        f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
+        f"patients. The share of {meaning(rate, sources)} was {error}, against a cap of "
+        f"{stated(sources.account.decision.cap)}"
+        f"{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The share of "
+        f"{meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
+    )
+
+
+def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
+    rate, cap = capped_rate(sources), sources.account.decision.cap or 0
+    capped, estimate = pooled.loc[rate], pooled["estimate"]
+    broken = capped["lower"] > cap or capped["estimate"] > CLEARLY_OVER * cap
+    share = f"the share of {meaning(rate, sources)}"
+    return that_apply(
+        {
+            f"The cap of {stated(cap)} was exceeded: {share} was {percent(capped['estimate'])}.": broken,
+            f"The cap of {stated(cap)} may not hold at a new {sources.unit}: there, {share} could "
+            f"reach {percent(capped['pi_upper'])}.": not broken
+            and capped["pi_upper"] > CLEARLY_OVER * cap,
+            f"A flag is more often wrong than right: {percent(estimate['false_discovery_rate'], 0)} "
+            f"of those flagged were patients {sources.account.non_events}.": (
+                rate == "false_positive_rate" and estimate["false_discovery_rate"] > 0.5
+            ),
+            f"To meet the cap, the model flags only {percent(estimate['flagged_share'])} of "
+            "patients.": estimate["flagged_share"] < FEW_FLAGGED,
+        }
+    )
+
+
+def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
+    columns: dict[str, list[Cell] | list[str]] = {
+        "Rate": [Cell(name, meaning(rate, sources)) for rate, name in RATES.items()],
+        "Pooled" if sources.by_cluster else "Estimate": estimates(
+            pooled, "estimate", 1, shares=True
+        ),
+    }
+    if sources.by_cluster:
+        columns[f"New {sources.unit}"] = [
+            span(row.pi_lower, row.pi_upper, 1, shares=True) or BLANK for row in pooled.itertuples()
+        ]
+    caption = (
+        f"Errors at the threshold that caps the {RATES[capped_rate(sources)].lower()} at "
+        f"{stated(sources.account.decision.cap)}, with 95% confidence intervals"
+    )
+    return Table("capped-errors", caption, columns)
+
+
+def _by_cluster(pooled: pd.DataFrame, sources: Sources) -> list[Block]:
+    if (errors := sources.get("evaluate/errors")) is None or not sources.by_cluster:
+        return []
+    rate, unit, errors = capped_rate(sources), sources.unit, errors.dropna(subset="cluster")
+    columns = {
+        capital(unit): texts(errors["cluster"]),
+        "Records": counts(errors["n"]),
+        "Threshold": estimates(errors, "threshold", 1, shares=True),
+        **{name: estimates(errors, rate, 1, shares=True) for rate, name in RATES.items()},
+    }
+    return [
+        *(
+            forest(r, rate_measure(r, sources), errors, pooled.loc[r], unit)
+            for r in (rate, COMPANION[rate])
+        ),
+        Table("errors-by-cluster", f"Errors in each {unit}", columns, folded=True),
+    ]
+
+
+def _in_use(thresholds: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the thresholds that flag almost nobody."""
+    used = thresholds[(thresholds["flagged_share"] >= 0.001) & (thresholds["threshold"] > 0)]
+    return thresholds[:1] if used.empty else used
+
+
+def _threshold_table(thresholds: pd.DataFrame, sources: Sources) -> Table:
+    if len(thresholds) > len(_ROUND_THRESHOLDS):
+        distance = np.abs(thresholds[["threshold"]].to_numpy(float) - _ROUND_THRESHOLDS)
+        thresholds = thresholds.iloc[np.unique(distance.argmin(axis=0))]
+    columns = {
+        "Threshold": [stated(threshold) for threshold in thresholds["threshold"]],
+        **{name: estimates(thresholds, rate, 1, shares=True) for rate, name in RATES.items()},
+        "Net benefit per 100": numbers(100 * thresholds["net_benefit"], 1),
+    }
+    meanings = "; ".join(
+        f"{name}: {meaning(rate, sources)}" for rate, name in list(RATES.items())[1:]
+    )
+    note = f"{meanings}. A threshold picked from this table will do less well than it shows."
+    caption = "Errors at each threshold over all tested records, with 95% confidence intervals"
+    return Table("thresholds", caption, columns, note)
+
+
+def _decision_curve(thresholds: pd.DataFrame, reverse: bool, sources: Sources) -> Figure:
+    account = sources.account
+    if reverse:
+        name, title = "decision-curve-reversed", "Decision curve for leaving patients unflagged"
+        lines = {"reversed_net_benefit": "The model", "reversed_net_benefit_none": "Flag nobody"}
+        counted = f"patients {account.non_events} who were rightly left unflagged"
+    else:
+        name, title = "decision-curve", "Decision curve"
+        lines = {"net_benefit": "The model", "net_benefit_all": "Flag everyone"}
+        counted = f"patients with {account.outcome} who were rightly flagged"
+    legend = (
+        f"Net benefit counts {counted}, less the errors, weighted by the odds of the threshold. "
+        "The model is worth using at thresholds where its line is the highest."
+    )
+    table = thresholds[["threshold", *lines]]
+    draw = partial(_benefits, table, lines, reverse)
+    return Figure(name, title, legend, draw, table)
+
+
+def _benefits(table: pd.DataFrame, lines: dict[str, str], reverse: bool) -> Axes:
+    axes, at = new_axes(3.3), table["threshold"].to_numpy(float)
+    for (column, label), style in zip(
+        lines.items(), ({"lw": 2}, {"lw": 1.2, "ls": "--"}), strict=True
+    ):
+        axes.plot(at, 100 * table[column].to_numpy(float), label=label, **style)
+    axes.axhline(0, color=INK, lw=0.8, label="Flag everyone" if reverse else "Flag nobody")
+    top = max(np.nan_to_num(100 * table[list(lines)].max().max()), 0.1)
+    axes.set(xlim=(0, at.max()), ylim=(-0.1 * top, 1.05 * top))
+    axes.set(xlabel="Threshold", ylabel="Net benefit per 100 patients")
+    tick_numbers(axes.xaxis, shares=True)
+    tick_numbers(axes.yaxis)
+    add_legend(axes, "center right" if reverse else "upper right")
+    return axes

@@ -1,0 +1,135 @@
+"""Whether the main model serves every group of patients alike."""
+
+import numpy as np
+import pandas as pd
+
+from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.errors import COMPANION, RATES, capped_rate, rate_measure
+from sinepost.report.measures import MEASURES, Measure
+from sinepost.report.plots import interval_plot
+from sinepost.report.sources import Sources
+from sinepost.report.verdicts import TOLERABLE
+from sinepost.report.wording import capital, counts, estimates, listed, number, percent, stated
+
+WORSE_C = 0.03
+
+_MOST_ROWS = 40
+_KEYS = ["group", "level"]
+_HEADINGS = {"c": "C", "oe": "O:E", "slope": "Slope"}
+
+
+def section(sources: Sources) -> Section | None:
+    if (groups := sources.get("evaluate/groups")) is None:
+        return None
+    shown = {name: MEASURES[name] for name in _HEADINGS}
+    headings, rate = dict(_HEADINGS), None
+    if (errors := sources.get("evaluate/group_errors")) is not None:
+        rate = capped_rate(sources)
+        groups = groups.merge(errors, on=_KEYS, how="left", suffixes=("", "_errors"))
+        shown |= {name: rate_measure(name, sources) for name in (rate, COMPANION[rate])}
+        headings |= {name: RATES[name] for name in shown if name in RATES}
+    groups = groups.assign(group=groups["group"].map(sources.label))
+    figures: list[Block] = [
+        _figure(groups, name, shown[name]) for name in (*_HEADINGS, rate) if name
+    ]
+    rows = _under_headings(groups)
+    titles = rows["level"].isna()
+    columns = {
+        "Records": counts(rows["n"]),
+        "Events": counts(rows["events"]),
+        **{headings[n]: estimates(rows, n, m.digits, shares=m.share) for n, m in shown.items()},
+    }
+    table = Table(
+        "by-group",
+        "Performance in each group, with 95% confidence intervals",
+        {
+            "Group": [
+                Cell(label, indent=not title)
+                for label, title in zip(_labels(rows), titles, strict=True)
+            ]
+        }
+        | {
+            h: ["" if title else cell for cell, title in zip(cells, titles, strict=True)]
+            for h, cells in columns.items()
+        },
+        folded=True,
+    )
+    methods = (
+        f"Performance was measured again by {listed(groups['group'].unique(), 12)}, over all "
+        "tested records, whether or not these were predictors. Patients with no value form a "
+        "group of their own. Nothing was adjusted to make groups equal."
+    )
+    return Section(
+        "groups",
+        "By group of patients",
+        [*figures, table],
+        concerns=_concerns(groups, rate, sources),
+        methods={"Fairness": methods},
+    )
+
+
+def _under_headings(groups: pd.DataFrame) -> pd.DataFrame:
+    """Put a row with no level above each group's levels."""
+    parts = [
+        part
+        for name, levels in groups.groupby("group", sort=False)
+        for part in (pd.DataFrame({"group": [name]}), levels)
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _labels(rows: pd.DataFrame) -> list[str]:
+    return list(rows["level"].fillna(rows["group"].map(capital)))
+
+
+def _figure(groups: pd.DataFrame, name: str, measure: Measure) -> Figure:
+    values = [name, f"{name}_lower", f"{name}_upper"]
+    largest = groups["n"].rank(method="first", ascending=False, na_option="bottom") <= _MOST_ROWS
+    drawn = groups[largest].reindex(columns=[*_KEYS, *values])
+    rows = _under_headings(drawn)
+    legend = f"{capital(measure.meaning)}. Lines are 95% confidence intervals."
+    if name == "c":
+        legend += " C is lower within the bands of a strong predictor, so compare like with like."
+    if not largest.all():
+        legend += f" Only the {_MOST_ROWS} largest groups are drawn."
+    titles = np.flatnonzero(rows["level"].isna()).tolist()
+    return Figure(
+        f"groups-{name.replace('_', '-')}",
+        f"{measure.label} by group",
+        legend,
+        lambda: interval_plot(_labels(rows), rows[values], measure, titles),
+        drawn,
+    )
+
+
+def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[str]:
+    """Name only differences that are both beyond chance and large enough to matter."""
+    weight = groups["events"].where(groups["c"].notna())
+    weighted = weight * groups["c"]
+    rest = (weighted.groupby(groups["group"]).transform("sum") - weighted) / (
+        weight.groupby(groups["group"]).transform("sum") - weight
+    )
+    names = groups["group"] + " " + groups["level"]
+
+    def named(rows: pd.Series, figures: pd.Series) -> str:
+        return listed((names + " (" + figures + ")")[rows], 5)
+
+    c = groups["c"].map(lambda v: f"C {number(v, 2)}") + rest.map(
+        lambda v: f" against {number(v, 2)}"
+    )
+    oe = groups["oe"].map(lambda v: f"O:E {number(v, 2)}")
+    found = {
+        "The model tells patients apart less well in some groups": named(
+            (groups["c_upper"] < rest) & (rest - groups["c"] > WORSE_C), c
+        ),
+        "Risks are too high in some groups": named(
+            (groups["oe_upper"] < 1) & (groups["oe"] < TOLERABLE[0]), oe
+        ),
+        "Risks are too low in some groups": named(
+            (groups["oe_lower"] > 1) & (groups["oe"] > TOLERABLE[1]), oe
+        ),
+    }
+    if rate and (cap := sources.account.decision.cap):
+        over = named(groups[f"{rate}_lower"] > cap, groups[rate].map(percent))
+        found[f"The cap of {stated(cap)} is exceeded in some groups"] = over
+    return [f"{finding}: {where}." for finding, where in found.items() if where]

@@ -1,0 +1,81 @@
+"""The top of the page: what the sections found, and what they would warn of."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from sinepost.report.blocks import Section
+from sinepost.report.sources import Sources
+from sinepost.report.wording import counted, percent, that_apply, whole
+
+_MODELS = {
+    "xgboost": "gradient-boosted trees",
+    "logistic": "a logistic regression",
+    "lasso": "a lasso regression",
+    "points": "a points score",
+}
+
+
+def opening(sources: Sources) -> str:
+    """Say who was studied, and how the model was tested."""
+    account, unit = sources.account, sources.unit
+    model = _MODELS.get(account.model or "")
+    test_set = "the latest records" if account.folds.hold_out == "time" else "a random test set"
+    tested = (
+        f"tested on each {unit} in turn after training on the others"
+        if sources.by_cluster
+        else f"tested on {test_set}"
+    )
+    return " ".join(
+        that_apply(
+            {
+                (cohort := _cohort(sources)): cohort,
+                f"The model is {model}, {tested}.": model,
+                "An existing model was tested on them, and nothing was fitted.": account.model
+                == "external",
+            }
+        )
+    )
+
+
+def notices(sources: Sources) -> list[str]:
+    """Return what must be seen before any result."""
+    found = [
+        "These data are synthetic: no patient, place or result here is real."
+    ] * sources.account.synthetic
+    if release := sources.account.release:
+        found.append(
+            f"{release.status}. This page was built from released tables alone. "
+            f"{' '.join(release.rules)} A hidden count is shown as *, and totals leave it out."
+        )
+    return found
+
+
+def findings(sections: Sequence[Section]) -> list[tuple[Section, str, str]]:
+    return [(s, heading, words) for s in sections for heading, words in s.findings.items() if words]
+
+
+def concerns(sections: Sequence[Section]) -> list[tuple[Section, str]]:
+    return [(section, concern) for section in sections for concern in section.concerns]
+
+
+def period(sources: Sources) -> str:
+    """Return the months of the first and last records, if they are known."""
+    dates = sources.get("describe/dates")
+    months = [] if dates is None else dates[["first_month", "last_month"]].iloc[0].dropna()
+    return " to ".join(dict.fromkeys(f"{pd.Timestamp(month):%B %Y}" for month in months))
+
+
+def _cohort(sources: Sources) -> str:
+    if (clusters := sources.get("describe/clusters")) is None:
+        return ""
+    total = clusters["cluster"].fillna("") == ""
+    n, events = clusters.loc[total == total.any(), ["n", "events"]].sum(skipna=False)
+    when = period(sources)
+    where = f"from {counted((~total).sum(), sources.unit)}{when and f', {when}'}"
+    if pd.isna(events) or pd.isna(n):
+        return f"The records are {where}."
+    return (
+        f"The cohort has {counted(n, 'record')} {where}, {whole(events)} of them "
+        f"({percent(events / n)}) with {sources.account.outcome}."
+    )

@@ -1,0 +1,151 @@
+"""The main model's results in plain words, and what in them should worry the reader.
+
+`pooled` is indexed by measure. Any of its values may be blank.
+"""
+
+import pandas as pd
+
+from sinepost.report.measures import MEASURES
+from sinepost.report.sources import Sources
+from sinepost.report.wording import listed, number, percent, span, that_apply, whole
+
+WEAK_C, SUSPECT_C, WIDE_C, OVERFITTED_C = 0.7, 0.97, 0.1, 0.05
+NEAR_ONE = (0.9, 1.1)
+"""An average O:E or slope within this is no concern, even if it clearly differs from 1."""
+TOLERABLE = (0.8, 1.25)
+"""The same for one cluster or one group of patients."""
+ENOUGH_EVENTS = 100
+"""Of each outcome, to validate a model (Collins et al., Stat Med 2016;35:214)."""
+
+
+def findings(pooled: pd.DataFrame, sources: Sources) -> dict[str, str]:
+    """Return short paragraphs by their headings."""
+    calibration = f"{_level(pooled.loc['oe'], sources)} {_spread(pooled.loc['slope'])}"
+    return {
+        "Telling patients apart": _discrimination(pooled.loc["c"], sources),
+        "Getting the risk right": calibration,
+        f"At a new {sources.unit}": _elsewhere(pooled, sources),
+    }
+
+
+def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
+    c, oe, slope = (pooled.loc[measure] for measure in ("c", "oe", "slope"))
+    unit, apparent = sources.unit, sources.get("model/apparent")
+    own_c = float("nan") if apparent is None else apparent["c"].iloc[0]
+    tested = sources.get("evaluate/performance")
+    # A sum that lacks a hidden count proves nothing.
+    n, events = (pd.NA, pd.NA) if tested is None else tested[["n", "events"]].sum(skipna=False)
+    rarer = pd.Series([events, n - events], dtype=float).min()
+    chance = c["lower"] <= 0.5
+    return that_apply(
+        {
+            "These results are optimistic: held-out records helped to build the models that were "
+            "tested on them. The method “nested”, on its default settings, is free of this.": (
+                sources.account.optimistic
+            ),
+            f"The model is not shown to be better than chance {_figures('C', c)}.": chance,
+            f"The model tells patients apart only weakly {_figures('C', c)}.": (
+                c["estimate"] < WEAK_C and not chance
+            ),
+            f"A C of {number(c['estimate'], 3)} is seldom real. Check that no predictor was "
+            "recorded after the outcome, or is part of it.": c["estimate"] > SUSPECT_C,
+            f"Risks are {_LEVELS[_side(oe)]} on average {_figures('O:E', oe)}. Recalibrate the "
+            "model before anyone reads them as probabilities.": _side(oe)
+            and _outside(oe["estimate"], NEAR_ONE),
+            f"The highest and lowest risks are {_SPREADS[_side(slope)]} {_figures('slope', slope)}.": (
+                _side(slope) and _outside(slope["estimate"], NEAR_ONE)
+            ),
+            f"The level of risk may not carry over: at a new {unit}, O:E could be anywhere from "
+            f"{_range(oe)}. Check it locally before use.": _reaches_beyond(oe),
+            f"At a new {unit}, the calibration slope could be anywhere from {_range(slope)}.": (
+                _reaches_beyond(slope)
+            ),
+            f"At a new {unit}, C could be anywhere from {_range(c)}.": (
+                c["pi_upper"] - c["pi_lower"] > WIDE_C
+            ),
+            f"No {unit} was held out, so the model has not been shown to work anywhere else.": (
+                sources.fitted and not sources.by_cluster
+            ),
+            f"The model fits its own training records much better (C {number(own_c, 3)}) than "
+            f"held-out ones ({number(c['estimate'], 3)}). Quote only the second.": (
+                own_c - c["estimate"] > OVERFITTED_C
+            ),
+            f"Only {whole(rarer)} of the tested records had the rarer outcome. With under "
+            f"{ENOUGH_EVENTS}, every estimate here is imprecise.": rarer < ENOUGH_EVENTS,
+        }
+    )
+
+
+# By the side of 1 on which the whole interval lies.
+_LEVELS = {-1: "too high", 0: "", 1: "too low"}
+_SPREADS = {
+    -1: "too extreme",
+    0: "not clearly too extreme or too close to the average",
+    1: "too close to the average",
+}
+
+
+def _side(row: pd.Series) -> int:
+    return -1 if row["upper"] < 1 else 1 if row["lower"] > 1 else 0
+
+
+def _outside(value: float, limits: tuple[float, float]) -> bool:
+    return value < limits[0] or value > limits[1]
+
+
+def _reaches_beyond(row: pd.Series) -> bool:
+    return _outside(row["pi_lower"], TOLERABLE) or _outside(row["pi_upper"], TOLERABLE)
+
+
+def _range(row: pd.Series) -> str:
+    return span(row["pi_lower"], row["pi_upper"], 2)
+
+
+def _figures(name: str, row: pd.Series) -> str:
+    digits = MEASURES[row.name].digits
+    interval = span(row["lower"], row["upper"], digits)
+    return f"({name} {number(row['estimate'], digits)}{interval and f', 95% CI {interval}'})"
+
+
+def _discrimination(c: pd.Series, sources: Sources) -> str:
+    if pd.isna(c["estimate"]):
+        return "This could not be estimated: it takes patients both with and without the outcome."
+    where = f" at one {sources.unit}" if sources.by_cluster else ""
+    return (
+        f"Of two patients{where}, one with {sources.account.outcome} and one without, the model "
+        f"gave the first the higher risk {percent(c['estimate'], 0)} of the time "
+        f"{_figures('C', c)}. A coin would manage 50%."
+    )
+
+
+def _level(oe: pd.Series, sources: Sources) -> str:
+    if pd.isna(oe["estimate"]):
+        return "Whether its risks are too high or too low could not be estimated."
+    opening = f"Averaged over {sources.unit}s, for" if sources.by_cluster else "For"
+    verdict = _LEVELS[_side(oe)]
+    return (
+        f"{opening} every 100 patients with {sources.account.outcome} that the model expected, "
+        f"there were {number(100 * oe['estimate'], 0)} {_figures('O:E', oe)}"
+        f"{verdict and f', so its risks are {verdict}'}."
+    )
+
+
+def _spread(slope: pd.Series) -> str:
+    if pd.isna(slope["lower"]):
+        return "Whether its risks are too extreme could not be estimated."
+    return f"Its highest and lowest risks are {_SPREADS[_side(slope)]} {_figures('slope', slope)}."
+
+
+def _elsewhere(pooled: pd.DataFrame, sources: Sources) -> str:
+    c, oe, slope = (pooled.loc[measure] for measure in ("c", "oe", "slope"))
+    per_hundred = span(100 * oe["pi_lower"], 100 * oe["pi_upper"], 0)
+    ranges = that_apply(
+        {
+            f"a C of {_range(c)}": _range(c),
+            f"{per_hundred} such patients for every 100 expected": per_hundred,
+            f"a slope of {_range(slope)}": _range(slope),
+        }
+    )
+    if not ranges:
+        return f"This study cannot say: that takes separate results from three or more {sources.unit}s."
+    return f"At one like these, expect {listed(ranges)} (95% prediction intervals)."
