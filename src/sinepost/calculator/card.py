@@ -8,10 +8,11 @@ import pandas as pd
 
 from sinepost.calculator.facts import facts_about
 from sinepost.calculator.form import plan_form
-from sinepost.calculator.page import NEUTRAL_SENTENCE, TEMPLATES
+from sinepost.calculator.page import TEMPLATES
 from sinepost.calculator.questions import Question
 from sinepost.models.model_file import ModelFile
-from sinepost.study.calculator import RISK, Calculator
+from sinepost.study.calculator import RISK, Calculator, neutral_sentence
+from sinepost.study.cohort import Criterion
 from sinepost.study.variables import VariableDetails
 
 
@@ -26,10 +27,11 @@ def render_card(
     scores: pd.DataFrame,
     settings: Calculator | None = None,
     details: Mapping[str, VariableDetails] | None = None,
+    population: Sequence[Criterion] = (),
 ) -> str:
     """`lines` and `scores` are the analysis's tables of those names."""
     settings = settings or Calculator()
-    form = plan_form(model, settings, details or {})
+    form = plan_form(model, settings, details or {}, [*model.population, *population])
     questions = [own for question in form for own in question.members or [question]]
     facts = facts_about(model, form, settings)
     return TEMPLATES.get_template("card.html").render(
@@ -40,7 +42,9 @@ def render_card(
         required=[question.label for question in questions if question.required],
         max_missing=model.max_missing,
         boxes=list(_boxes(questions, lines)),
-        sentence=(settings.sentence or NEUTRAL_SENTENCE).replace(RISK, "shown under the total"),
+        sentence=(settings.sentence or neutral_sentence(None)).replace(
+            RISK, "shown under the total"
+        ),
         bands=_risks_by_band(scores),
         facts=facts,
     )

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from sinepost.study.section import OneOrMore, Section
 
@@ -14,6 +14,8 @@ def _rising(values: list[float]) -> list[float]:
     return values
 
 
+Value = Annotated[str, BeforeValidator(lambda x: str(x) if isinstance(x, int | float) else x)]
+"""A level or a number, which from Python need not be given as text."""
 Edges = Annotated[
     OneOrMore[Annotated[float, Field(ge=-1e30, le=1e30)]],
     Field(min_length=1, max_length=30),
@@ -46,14 +48,14 @@ class Points(Section):
     learnt from the training rows."""
     max_bands: int = Field(default=5, ge=2, le=12)
     """The most bands that are learnt for a number."""
-    groups: dict[str, dict[str, OneOrMore[str]]] = Field(default_factory=dict)
+    groups: dict[str, dict[str, OneOrMore[Value]]] = Field(default_factory=dict)
     """A category's levels that score as one, as `complaint: {Injury: [fall, cut, burn*]}`. A
     level joins the first group that names it."""
     max_levels: int = Field(default=20, ge=1, le=100)
     """The most levels or groups that a category keeps, commonest first. The rest are "other"."""
     min_level_rows: int = Field(default=30, ge=10)
     """A band with fewer training rows joins a neighbour, and a level joins "other"."""
-    reference: dict[str, str] = Field(default_factory=dict)
+    reference: dict[str, Value] = Field(default_factory=dict)
     """The level that scores 0, or for a number a value in that band. By default, the commonest."""
     unit: float = Field(default=0.2, ge=0.02, le=2)
     """The log odds that one point stands for. At 0.2, a point multiplies the odds by 1.22."""

@@ -69,7 +69,7 @@ def hold_out(
         }
 
     choices = workers.for_each(
-        lambda at: workers.gather([(f"points {at}", partial(derive, at))])[0],
+        lambda at: workers.run(partial(derive, at)),
         range(len(names) + 1),
         Progress("points", len(names) + 1),
     )

@@ -1,4 +1,4 @@
-"""The questions that a card could ask, and their answers, as one set of training rows shapes them."""
+"""The questions that a card could ask, and their answers, as some training rows shape them."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -1,0 +1,24 @@
+POINTS_TABLES = """points scores bands cut_offs youden performance pooled losses losses_by_cluster
+    summary steps stability choices""".split()
+
+
+rule points:
+    """Derive a score of whole points, validate it, and print its card."""
+    input:
+        **COHORT,
+        # A main model that is itself the score would only be compared with itself.
+        risks=[] if plan.study.main_model in (None, "points") else RISKS,
+    output:
+        **plan.receipts("points"),
+        **{name: reported(f"points/{name}") for name in POINTS_TABLES},
+        predictions=result("points/predictions.parquet"),
+        model=result("points/model.json"),
+        card=result("points/card.html"),
+        calculator=result("points/calculator.html"),
+    threads: THREADS
+    resources:
+        **FITTING,
+    params:
+        recipe=plan.recipe("points"),
+    script:
+        RUN_STAGE
