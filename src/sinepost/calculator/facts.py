@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sinepost.calculator.questions import Condition, Question
+from sinepost.calculator.questions import Condition, Question, capitalised, in_full
 from sinepost.models.model_file import ModelFile
 from sinepost.study.calculator import Calculator
 
@@ -26,6 +26,7 @@ def facts_about(
     flags = [_words(q, condition, _FLAGS) for q in questions for condition in q.red_flags]
     return {
         "Model": ". ".join(filter(None, [model.title or model.name, kind])),
+        **({"Source": str(model.provenance["source"])} if "source" in model.provenance else {}),
         "Version": model.id,
         "For": population_of(questions) or "No limits were set",
         "Data": _data(model),
@@ -42,10 +43,10 @@ def population_of(questions: Sequence[Question]) -> str:
 
 def _words(question: Question, condition: Condition, limits: dict[str, str]) -> str:
     if condition.limit is not None:
-        limit = f"{condition.limit:g} {question.unit}".strip()
+        limit = f"{in_full(condition.limit)} {question.unit}".replace(" %", "%").strip()
         return f"{question.label} {limits[condition.test].format(limit)}"
     labels = {level.value: level.label for level in question.levels}
-    named = [labels.get(x, x if isinstance(x, str) else f"{x:g}") for x in condition.levels]
+    named = [labels.get(x, x if isinstance(x, str) else in_full(x)) for x in condition.levels]
     return f"{question.label}: {' or '.join(named)}" if question.name else "; ".join(named)
 
 
@@ -53,7 +54,7 @@ def _data(model: ModelFile) -> str:
     records, clusters, period = map(model.provenance.get, ("records", "clusters", "period"))
     parts = []
     if isinstance(records, int):
-        parts.append(f"About {records:,} records")
+        parts.append(f"about {records:,} records")
     if isinstance(clusters, int):
         parts.append(f"{clusters:,} hospital{'s' * (clusters != 1)}")
     parts.append(
@@ -61,8 +62,7 @@ def _data(model: ModelFile) -> str:
     )
     if model.learning and model.learning.learnt_through:
         parts.append(f"updated with data to {model.learning.learnt_through}")
-    text = ", ".join(parts)
-    return text[0].upper() + text[1:]
+    return capitalised(", ".join(parts))
 
 
 def _validation(rows: Sequence[dict[str, Any]]) -> str:
@@ -73,7 +73,8 @@ def _validation(rows: Sequence[dict[str, Any]]) -> str:
         estimate, lower, upper = map(_figure, map(row.get, ("estimate", "lower", "upper")))
         if estimate:
             interval = f" (95% CI {lower} to {upper})" if lower and upper else ""
-            parts.append(f"{name} {estimate}{interval}")
+            note = f" ({row['note']})" if row.get("note") else ""
+            parts.append(f"{name} {estimate}{interval}{note}")
     return "; ".join(parts)
 
 

@@ -12,6 +12,7 @@ from sinepost.calculator.questions import (
     Question,
     Test,
     level_of,
+    numbers_among,
     question_for,
 )
 from sinepost.errors import InputError
@@ -100,7 +101,7 @@ def _red_flags(flag: RedFlag, entry: Input, question: Question) -> list[Conditio
     """Refuse a flag that could never be raised."""
     offered = [level.value for level in question.levels]
     if not flag.values:
-        if offered and not any(_number(str(value)) is not None for value in offered):
+        if offered and not numbers_among(map(str, offered)):
             raise InputError(
                 f"calculator.red_flags: {entry.name} is a category, so give values, not a limit."
             )
@@ -121,14 +122,10 @@ def _values(written: Sequence[str], entry: Input) -> list[str | float]:
     levels = [level_of(text, entry) for text in written]
     if entry.has_levels:
         return list(levels)
-    numbers = [number for level in levels if (number := _number(level)) is not None]
+    numbers = numbers_among(levels)
     if len(numbers) < len(levels):
         raise InputError(f"calculator: {entry.name} is a number, so its values should be numbers.")
     return list(numbers)
-
-
-def _number(text: str) -> float | None:
-    return float(text) if text.removeprefix("-").replace(".", "", 1).isdecimal() else None
 
 
 def _in_order(names: list[str], order: Sequence[str]) -> list[str]:

@@ -19,6 +19,15 @@ _SCRIPTS = ("score.js", "numbers.js", "rules.js", "fields.js", "result.js", "for
 _SCORED_WITH = {"inputs", "score", "recalibration", "update", "max_missing"}
 _SHOWN = {"threshold", "bands", "average_risk"}
 
+TEMPLATES = Environment(
+    loader=PackageLoader("sinepost.calculator"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+
 
 def render_calculator(
     model: ModelFile,
@@ -33,15 +42,7 @@ def render_calculator(
     settings = settings or Calculator()
     questions = plan_form(model, settings, details or {}, [*model.population, *population])
     style, *scripts = map(_source, ("calculator.css", *_SCRIPTS))
-    environment = Environment(
-        loader=PackageLoader("sinepost.calculator"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.get_template("calculator.html").render(
+    return TEMPLATES.get_template("calculator.html").render(
         title=settings.title,
         policy=_policy(style, scripts),
         style=style,

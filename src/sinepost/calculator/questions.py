@@ -1,7 +1,7 @@
 """One question of the calculator's form, and how a model's input becomes one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -44,6 +44,7 @@ class Question:
     possible: tuple[float, float] | None = None
     seen: tuple[float, float] | None = None
     below_limit: str | None = None
+    missing_codes: list[float] = field(default_factory=list)
     required: bool = False
     modelled: bool = False
     usually_over: float | None = None
@@ -63,7 +64,7 @@ class Question:
     @property
     def hint(self) -> str:
         if self.kind == "number":
-            limits = "{:g} to {:g}".format(*self.possible) if self.possible else ""
+            limits = " to ".join(map(in_full, self.possible or ()))
             return ", ".join(filter(None, [self.unit, limits]))
         return {"time": "24-hour clock", "several": "tick all that apply"}.get(self.kind, "")
 
@@ -80,7 +81,7 @@ def question_for(entry: Input, words: Mapping[str, str], modelled: bool) -> Ques
     """`words` are the study's names for the entry's levels."""
     question = Question(
         entry.name,
-        label_of(entry),
+        _label(entry),
         "time" if entry.kind == "time" else "number",
         required=entry.required,
         modelled=modelled,
@@ -93,26 +94,29 @@ def question_for(entry: Input, words: Mapping[str, str], modelled: bool) -> Ques
         labels = _named(entry, words, tuple(YES_AND_NO))
         question.levels = [Level(int(x), label) for x, label in (YES_AND_NO | labels).items()]
     elif entry.kind == "number":
-        question.unmeasured = "Not measured"
+        question.unmeasured = "Not known" if entry.unit == "years" else "Not measured"
+        question.missing_codes = numbers_among(entry.missing_codes)
         question.unit, question.possible, question.seen = entry.unit, entry.possible, entry.seen
         question.below_limit, question.usually_over = entry.below_limit, entry.median_at_least
         question.no = 0 if entry.blank_means_none else None
     return question
 
 
-def label_of(entry: Input) -> str:
+def _label(entry: Input) -> str:
     if entry.label and entry.label != entry.name:
         return entry.label
-    return _capitalised(entry.name.replace("_", " "))
+    return capitalised(entry.name.replace("_", " "))
 
 
 def _offer_levels(question: Question, entry: Input, words: Mapping[str, str]) -> None:
-    named = _named(entry, words, entry.levels)
+    named, listed = _named(entry, words, entry.levels), set(entry.levels)
     yes_or_no = {level for level in entry.levels if level.isdecimal()} <= YES_AND_NO.keys()
     plain = {x: label for x, label in YES_AND_NO.items() if yes_or_no and x in entry.levels}
-    for level in sorted(set(entry.levels) - plain.keys(), key=_naturally):
+    for level in sorted(listed - plain.keys(), key=_naturally):
         is_code = len(level) == 1 or re.fullmatch(r"[a-z]\d[\w.]*", level)
-        plain[level] = level.upper() if is_code else _capitalised(level)
+        plain[level] = level.upper() if is_code else capitalised(level)
+        if level.replace("_", " ") not in listed:
+            plain[level] = plain[level].replace("_", " ")
     labels = named | {level: label for level, label in plain.items() if level not in named}
     if entry.blank_means_none:
         labels.pop(NONE_LEVEL, None)
@@ -126,7 +130,7 @@ def _offer_levels(question: Question, entry: Input, words: Mapping[str, str]) ->
     question.offers_none = entry.blank_means_none or (
         entry.kind == "multiple" and NONE_LEVEL not in levels
     )
-    question.offers_other = not (entry.required or levels.keys() >= plain.keys() == {"0", "1"})
+    question.offers_other = not (entry.required or listed == {"0", "1"} or "other" in listed)
     if entry.blank_means_none:
         question.no = NONE_LEVEL
     elif yes_or_no and "0" in levels:
@@ -148,7 +152,15 @@ def level_of(text: str, entry: Input) -> str:
     return entry.aliases.get(label, label)
 
 
-def _capitalised(text: str) -> str:
+def in_full(number: float) -> str:
+    return f"{number:.15g}"
+
+
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    return [float(text) for text in texts if re.fullmatch(r"-?\d{1,30}(\.\d+)?", text)]
+
+
+def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 

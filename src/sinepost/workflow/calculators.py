@@ -12,7 +12,11 @@ from sinepost.workflow.job import Job
 
 
 def calculator_for(job: Job, model: ModelFile) -> str:
-    """A model from elsewhere is held to this study's population as well as to its own."""
+    return render_calculator(model, *wording_for(job))
+
+
+def wording_for(job: Job) -> tuple[Calculator, dict[str, VariableDetails], list[Criterion]]:
+    """Return the settings with the study's defaults, its variables' details, and its population."""
     if job.settings["cohort"]:
         cohort = job.section("cohort", ReadyCohort)
         sentence = neutral_sentence(cohort.outcome)
@@ -27,4 +31,4 @@ def calculator_for(job: Job, model: ModelFile) -> str:
         update={"sentence": settings.sentence or sentence, "order": order}
     )
     details = {name: VariableDetails(**given) for name, given in job.settings["variables"].items()}
-    return render_calculator(model, settings, details, population)
+    return settings, details, population

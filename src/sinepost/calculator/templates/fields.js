@@ -4,7 +4,8 @@
 // given has the `value` that the model takes, and the `words` that the crew chose.
 "use strict";
 
-const MOST_MATCHES = 8;
+const MOST_MATCHES = 6;
+const MOST_BROWSED = 250;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -60,12 +61,11 @@ class NumberField extends Field {
   answer() {
     if (this.unmeasured.checked) return { state: "unmeasured" };
     if (!this.text.value.trim()) return { state: "open" };
-    const { kind, unit } = this.question;
-    const typed = this.text.value;
-    const value = kind === "time" ? parseTime(typed) : parseMeasurement(typed, this.question);
+    const parse = this.question.kind === "time" ? parseTime : parseMeasurement;
+    const { value, words } = parse(this.text.value, this.question);
     if (Number.isNaN(value)) return { state: "unreadable" };
-    const words = `${/[<>]/.exec(typed) ?? ""}${parseNumber(typed.replace(/[<>]/, ""), unit)} ${unit}`;
-    return { state: "given", value, words: kind === "time" ? clockTime(value) : words.trim() };
+    if (this.question.missing_codes.includes(value)) return { state: "unmeasured" };
+    return { state: "given", value, words };
   }
 }
 
@@ -98,6 +98,11 @@ class SearchField extends ChoiceField {
   constructor(question, box) {
     super(question, box);
     this.list = box.querySelector(".matches");
+    this.browse = box.querySelector(".browse");
+    this.browse.addEventListener("click", () => {
+      this.showMatches(MOST_BROWSED);
+      this.list.querySelector("input").focus();
+    });
     this.spellings = question.levels.map(({ label, spellings }) => [label, ...spellings].map(searchable));
     this.showMatches();
   }
@@ -115,12 +120,24 @@ class SearchField extends ChoiceField {
     }
     super.edited(input);
     if (input === this.text) this.showMatches();
-    else if (!input.matches(".level") && !several) this.text.value = "";
+    // Arrow keys choose each match on the way to the one that is wanted, so they close nothing.
+    else if (input.checked && !input.matches(":focus-visible")) this.closeMatches();
+  }
+
+  closeMatches() {
+    this.text.value = "";
+    for (const input of this.list.querySelectorAll("input:not(:checked)")) input.parentNode.remove();
+    this.count(this.spellings.length, 0);
   }
 
   /** Choose the match if there can be no doubt about it, or else go to the matches. */
   enter(input) {
-    if (input !== this.text || !this.text.value.trim()) return true;
+    if (input !== this.text || !this.text.value.trim()) {
+      // On a match that is not yet chosen, Enter is taken to mean "this one".
+      if (input.matches(".level:not(:checked)")) input.click();
+      this.closeMatches();
+      return true;
+    }
     const matches = this.matches();
     const exact = matches.filter((at) => this.spellings[at].includes(searchable(this.text.value)));
     const [only, rival] = exact.length ? exact : matches;
@@ -129,8 +146,7 @@ class SearchField extends ChoiceField {
       return false;
     }
     this.list.querySelector(`[value="${only}"]`).checked = true;
-    this.text.value = "";
-    this.showMatches();
+    this.closeMatches();
     return this.question.kind !== "several";
   }
 
@@ -140,26 +156,27 @@ class SearchField extends ChoiceField {
     const words = wanted.split(" ");
     const ranks = [[], [], []];
     this.spellings.forEach((names, at) => {
-      if (!wanted || !words.every((word) => names.some((name) => name.includes(word)))) return;
+      if (!words.every((word) => names.some((name) => name.includes(word)))) return;
       const starts = names.some((name) => name.startsWith(wanted));
       ranks[names.includes(wanted) ? 0 : starts ? 1 : 2].push(at);
     });
     return ranks.flat();
   }
 
-  showMatches() {
+  showMatches(most = this.text.value.trim() ? MOST_MATCHES : 0) {
     const chosen = [...this.list.querySelectorAll(":checked")].map((input) => Number(input.value));
     const matches = this.matches();
-    const shown = new Set([...chosen, ...matches.slice(0, MOST_MATCHES)]);
+    const shown = new Set([...chosen, ...matches.slice(0, most)]);
     this.list.replaceChildren(...[...shown].map((at) => this.option(at, chosen.includes(at))));
-    this.box.querySelector(".found").textContent = this.found(matches.length);
+    this.count(matches.length, most);
   }
 
-  found(count) {
-    if (!this.text.value.trim()) return "";
-    if (count <= 1) return count ? "1 match" : "No match";
-    if (count <= MOST_MATCHES) return `${count} matches`;
-    return `${MOST_MATCHES} of ${count.toLocaleString("en-GB")} matches. Type more to narrow them.`;
+  count(matches, most) {
+    let found = `${matches.toLocaleString("en-GB")} match${matches === 1 ? "" : "es"}`;
+    if (matches > most) found += ". Type more to narrow them.";
+    this.box.querySelector(".found").textContent = this.text.value.trim() ? found : "";
+    this.browse.textContent = `Show all ${matches}`;
+    this.browse.hidden = matches <= most || matches > MOST_BROWSED;
   }
 
   option(at, checked) {
@@ -172,8 +189,7 @@ class SearchField extends ChoiceField {
 }
 
 function searchable(text) {
-  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'");
-  return plain.toLowerCase().replace(/\s+/g, " ").trim();
+  return squeezed(text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[‘’]/g, "'"));
 }
 
 function fieldFor(question, box) {

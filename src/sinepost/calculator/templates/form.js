@@ -9,6 +9,7 @@ const model = JSON.parse(byId("model").textContent);
 const study = JSON.parse(byId("study").textContent);
 const fields = study.questions.map((question, at) => fieldFor(question, byId(`q${at}`)));
 const fieldOf = (input) => fields.find((field) => field.box.contains(input));
+const answerIn = (field) => ({ ...field.answer(), question: field.question });
 const openFields = () => fields.filter((field) => field.answer().state === "open");
 let pause;
 let awaited; // The field that stands between the crew and a result.
@@ -21,7 +22,7 @@ function withdraw() {
 
 function update() {
   withdraw();
-  const answers = fields.map((field) => ({ ...field.answer(), question: field.question }));
+  const answers = fields.map(answerIn);
   const verdict = judge(answers, model);
   const { status, content } = describe(verdict, model, study);
   fields.forEach((field, at) => field.showProblem(problemWith(answers[at])));
@@ -31,7 +32,7 @@ function update() {
   if (byId("status").textContent !== status) byId("status").textContent = status;
   byId("bar").className = verdict.kind;
   byId("onward").textContent = awaited ? "Next" : "Show";
-  byId("skip-rest").disabled = !openFields().some((field) => field.unmeasured);
+  byId("skip-rest").hidden = !openFields().some((field) => field.unmeasured);
 }
 
 function clearAll() {
@@ -59,7 +60,7 @@ byId("patient").addEventListener("keydown", ({ key, target, isComposing }) => {
   const field = fieldOf(target);
   const finished = field.enter(target);
   update();
-  if (finished && !problemWith({ ...field.answer(), question: field.question })) {
+  if (finished && !problemWith(answerIn(field))) {
     goTo(fields[fields.indexOf(field) + 1] ?? awaited);
   }
 });

@@ -1,11 +1,13 @@
 // Numbers as people type them, and as they should read them.
 "use strict";
 
+const squeezed = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+
 /** Return the number that was typed, or NaN if it could be more than one, or is none. */
-function parseNumber(typed, unit) {
-  const squeezed = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+function parseNumber(typed, unit = "") {
+  if (/\d\p{No}/u.test(typed)) return NaN; // 5² is not 52
   let text = squeezed(typed).replace(/^[−–]/, "-");
-  const suffix = squeezed(unit ?? "");
+  const suffix = squeezed(unit);
   if (suffix && !/^\d/.test(suffix) && text.endsWith(suffix)) {
     text = text.slice(0, -suffix.length).trim();
   }
@@ -15,24 +17,21 @@ function parseNumber(typed, unit) {
   return /^[+-]?(\d{1,15}(\.\d*)?|\.\d+)$/.test(text) ? Number(text) : NaN;
 }
 
-/** As `parseNumber`, but with a laboratory's "<5" or ">10000" where the model has a rule. */
+/** Return a `value` and its `words`. A laboratory's "<5" is read only if the model has a rule. */
 function parseMeasurement(typed, { unit, below_limit }) {
-  const [, sign, rest] = /^\s*([<>]?)(.*)$/s.exec(typed);
-  if (sign && !below_limit) return NaN;
-  return parseNumber(rest, unit) / (sign === "<" && below_limit === "half" ? 2 : 1);
+  const [, sign = "", rest] = /^\s*([<>≤≥]=?)?(.*)$/s.exec(typed);
+  const number = sign && !below_limit ? NaN : parseNumber(rest, unit);
+  const halved = below_limit === "half" && /[<≤]/.test(sign);
+  const words = `${sign}${number}${unit === "%" ? "" : " "}${unit}`.trim();
+  return { value: halved ? number / 2 : number, words };
 }
 
-/** Return the minutes since midnight of 9:30, 09.30, 0930 or 9:30 pm, or else NaN. */
+/** As `parseMeasurement`, for 9:30, 09.30, 0930 or 9:30 pm. The value is minutes since midnight. */
 function parseTime(typed) {
-  const found = /^(\d\d?)[:.h ]?([0-5]\d) ?([ap]m)?$/.exec(typed.normalize("NFKC").trim().toLowerCase());
-  if (!found) return NaN;
-  const [hour, minute, half] = [Number(found[1]), Number(found[2]), found[3]];
-  if (half ? hour < 1 || hour > 12 : hour > 23) return NaN;
-  return 60 * (half ? (hour % 12) + (half === "pm" ? 12 : 0) : hour) + minute;
-}
-
-function clockTime(minutes) {
-  return [Math.floor(minutes / 60), minutes % 60].map((x) => `${x}`.padStart(2, "0")).join(":");
+  const [, hours, minute, half] = /^(\d\d?)[:.h ]?([0-5]\d) ?([ap]m)?$/.exec(squeezed(typed)) ?? [];
+  if (half ? hours < 1 || hours > 12 : hours > 23) return { value: NaN };
+  const hour = half ? (hours % 12) + (half === "pm" ? 12 : 0) : Number(hours);
+  return { value: 60 * hour + Number(minute), words: `${`${hour}`.padStart(2, "0")}:${minute}` };
 }
 
 /** Never 0% or 100%, and never rounded across one of `limits`, which the page may name. */

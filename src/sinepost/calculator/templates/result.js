@@ -15,7 +15,7 @@ const paragraph = (className, ...content) => element("p", { className }, ...cont
 const verdictLine = (words) => paragraph("verdict", words);
 const list = (items) => element("ul", {}, ...items.map((item) => element("li", {}, item)));
 const finding = ({ question, words }) =>
-  question.name ? `${question.label}: ${words ?? question.unmeasured.toLowerCase()}` : words;
+  question.name ? `${question.label}: ${words ?? question.unmeasured}` : words;
 
 /** Return the `content` of the result, and a `status` short enough for the bar or to be spoken. */
 function describe(verdict, model, study) {

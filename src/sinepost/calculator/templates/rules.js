@@ -87,9 +87,10 @@ function isOutside(value, range) {
 }
 
 function mainContributors(contributions, answers) {
+  const size = ([, share]) => Number(Math.abs(share).toFixed(9)); // so that near ties are ties
   return [...contributions]
-    .filter(([, share]) => share)
-    .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
+    .filter(size)
+    .sort((a, b) => size(b) - size(a))
     .slice(0, MOST_CONTRIBUTORS)
     .map(([name, share]) => ({ ...answers.find(({ question }) => question.name === name), share }));
 }
