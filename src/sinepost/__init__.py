@@ -28,6 +28,7 @@ _MODULE_OF = {
     "compare": "compare",
     "points": "points",
     "update": "update",
+    "triage": "triage",
     "synth": "synth",
     "validate": "validate",
 }

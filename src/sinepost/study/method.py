@@ -14,7 +14,7 @@ from sinepost.study.predictors import Predictors
 from sinepost.study.section import Section
 from sinepost.study.tune import Tune
 
-ANALYSES = ("compare", "points", "update")
+ANALYSES = ("compare", "points", "update", "triage")
 """The sections whose heading alone turns them on."""
 
 # The sections' own defaults are `nested`. These are spelt out so that one can be changed alone.

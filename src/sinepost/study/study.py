@@ -20,6 +20,7 @@ from sinepost.study.release import Release
 from sinepost.study.report import Report
 from sinepost.study.sample_size import SampleSize
 from sinepost.study.synthetic import Synthetic
+from sinepost.study.triage import Triage
 from sinepost.study.update import Update
 from sinepost.study.variables import VariableDetails
 
@@ -65,6 +66,8 @@ class Study(Method):
     """Also derive a points score."""
     update: Update | None = None
     """Also look for drift in a model, and compare ways to update it."""
+    triage: Triage | None = None
+    """Also simulate triage with training sets of several sizes."""
 
     @field_validator("name")
     @classmethod
@@ -91,7 +94,7 @@ class Study(Method):
     def _something_to_do(self) -> Self:
         if self.external and "model" in self.model_fields_set:
             raise ValueError("give 'model' to fit one, or 'external' to validate one, not both")
-        if not (self.main_model or self.compare or self.points or self.update):
+        if not (self.main_model or self.compare or self.points or self.update or self.triage):
             raise ValueError("with 'model: none', add a section such as 'compare: {}'")
         if not self.predictors and (self.fits_main_model or self.compare or self.points):
             raise ValueError("predictors: name at least one numeric or categorical predictor")
