@@ -26,5 +26,5 @@ compare:
     history: [cerebrovascular, heart_failure, dialysis, hiv, diabetes]
   scores: {column: triage_level, direction: lower}
   sensitivity:
-    admission alone: {outcome: admitted}
-    with walk-in patients: {lift: ambulance}
+    admission alone: {outcome: admitted, learners: xgboost}
+    with walk-in patients: {lift: ambulance, learners: xgboost}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sinepost.report.blocks import Section
 from sinepost.report.sections import (
     clusters,
+    compare,
     decisions,
     development,
     external,
@@ -33,6 +34,7 @@ SECTIONS: list[Callable[[Sources], Section | None]] = [
     missing.section,
     linkage.section,
     outcome.section,
+    compare.section,
     points.section,
 ]
 """Each gives None if the study has nothing for it."""

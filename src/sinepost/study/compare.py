@@ -2,10 +2,17 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from sinepost.study.cohort import Criterion
 from sinepost.study.section import OneOrMore, Section
+
+
+def _each_once_in_any_case(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(name.casefold() for name in names))
+
+
+LearnerNames = Annotated[OneOrMore[str], AfterValidator(_each_once_in_any_case)]
 
 
 class Score(Section):
@@ -23,7 +30,7 @@ class Score(Section):
 
 
 class Variation(Section):
-    """The whole comparison again, with another outcome or population."""
+    """The comparison again, with another outcome or population."""
 
     outcome: str | None = None
     """Another column of outcomes."""
@@ -31,6 +38,8 @@ class Variation(Section):
     """Further conditions that every row must meet."""
     lift: OneOrMore[str] = Field(default_factory=list)
     """Columns whose conditions in `cohort.include` do not apply, for a wider population."""
+    learners: LearnerNames = Field(default_factory=list)
+    """Only these of the comparison's learners, to save time."""
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -63,9 +72,7 @@ class Learning(Section):
 class Compare(Learning):
     """Learners, compared on the same folds."""
 
-    learners: OneOrMore[str] = Field(
-        default=["logistic", "lasso", "forest", "xgboost"], min_length=1
-    )
+    learners: LearnerNames = Field(default=["logistic", "lasso", "forest", "xgboost"], min_length=1)
     """Any of `logistic`, `splines`, `lasso`, `forest` and `xgboost`."""
     sets: dict[str, OneOrMore[str]] = Field(default_factory=dict, max_length=20)
     """Names, each with the predictors that it adds to the sets above it. `*` stands for any text.
@@ -80,7 +87,9 @@ class Compare(Learning):
     """With more hospitals than this, those that share their inner folds are held out together,
     in 16 groups by default, so that the cost stops growing."""
 
-    @field_validator("learners")
-    @classmethod
-    def _each_once_in_any_case(cls, names: list[str]) -> list[str]:
-        return list(dict.fromkeys(name.casefold() for name in names))
+    @model_validator(mode="after")
+    def _variations_keep_to_the_learners(self) -> Self:
+        for name, variation in self.sensitivity.items():
+            if others := [one for one in variation.learners if one not in self.learners]:
+                raise ValueError(f"{name!r} names {others[0]}, which is not among the learners")
+        return self

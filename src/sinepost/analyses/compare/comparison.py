@@ -64,11 +64,11 @@ def compare_learners(
     # Every analysis is planned before any is fitted, so that a mistake costs no time.
     plans: dict[str | None, tuple[HoldOuts, list[Entry]]] = {}
     tasks, fits = [], 0
-    for analysis in [None, *settings.sensitivity]:
+    for analysis, change in [(None, None), *settings.sensitivity.items()]:
+        wanted = {name: learners[name] for name in change.learners} if change else {}
         with blaming(analysis):
-            population = main if analysis is None else vary(settings.sensitivity[analysis])
-            hold_outs = HoldOuts(population, settings, folds, seed)
-            models = hold_outs.models(learners, accumulate(sets), workers)
+            hold_outs = HoldOuts(vary(change) if change else main, settings, folds, seed)
+            models = hold_outs.models(wanted or learners, accumulate(sets), workers)
             scores = [hold_outs.score(score) for score in settings.scores]
         plans[analysis] = hold_outs, [entry for entry, _ in models] + scores
         for entry, developer in models:

@@ -8,7 +8,7 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.study.predictors import matching
 
-_AGE_OR_SEX = re.compile(r"(patient[ _]?)?(age([ _](years|band|group))?|sex|gender)", re.IGNORECASE)
+_FIRST_KNOWN = {"age": "age([ _]?(years|band|group))?", "sex": "sex|gender"}
 
 
 def assign_sets(
@@ -59,5 +59,11 @@ def accumulate(sets: pd.DataFrame) -> dict[str, set[str]]:
 
 
 def _usual_sets(kept: Collection[str]) -> dict[str, list[str]]:
-    first = sorted(filter(_AGE_OR_SEX.fullmatch, kept), key=str.casefold)
-    return ({" and ".join(first): first} if 0 < len(first) < len(kept) else {}) | {"all": ["*"]}
+    word_for = {
+        name: word
+        for word, pattern in _FIRST_KNOWN.items()
+        for name in sorted(kept)
+        if re.fullmatch(f"(patient|pcr)?[ _]?({pattern})", name, re.IGNORECASE)
+    }
+    first = {" and ".join(dict.fromkeys(word_for.values())): list(word_for)}
+    return (first if 0 < len(word_for) < len(kept) else {}) | {"all": ["*"]}

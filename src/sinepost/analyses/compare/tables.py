@@ -111,11 +111,9 @@ def differences(
             if (entry, which) not in placed:
                 placed[entry, which] = pairings[which].placements(entry.risk[rows])
         found = pairings[which].difference(placed[first, which], placed[second, which])
-        table.append(
-            [kind, first.learner, first.predictors, second.learner, second.predictors]
-            + [found.estimate, found.lower, found.upper, found.p, found.clusters]
-            + [rows.sum(), cohort.outcome[rows].sum()]
-        )
+        names = kind, first.learner, first.predictors, second.learner, second.predictors
+        test = found.estimate, found.lower, found.upper, found.p
+        table.append([*names, *test, found.clusters, rows.sum(), cohort.outcome[rows].sum()])
     columns = (
         "between learner predictors other_learner other_predictors "
         "difference difference_lower difference_upper p clusters n events"

@@ -1,0 +1,133 @@
+"""What the comparison of learners comes to, in sentences."""
+
+from typing import Any
+
+import pandas as pd
+
+from sinepost.report.sources import Sources
+from sinepost.report.wording import capital, listed, that_apply, whole, with_interval
+
+
+class Entries:
+    """The rows of `compare/comparison`, and how to name them."""
+
+    def __init__(self, table: pd.DataFrame, sources: Sources) -> None:
+        self.table, self.sources = table, sources
+        self.settings = sources.account.analyses.get("compare", {})
+        is_score = table["learner"] == "score"
+        self.models, self.scores = table[~is_score], table[is_score]
+        self.sets = list(self.models["predictors"].unique())
+        self.titles = dict(zip(table["learner"], table["title"], strict=True))
+        self.several = bool((table["clusters"] > 1).any())
+        self.where = f"within {sources.unit}s, pooled" if self.several else "in held-out records"
+
+    def set_name(self, name: str) -> str:
+        return capital(name) if name in (self.sets[0], "all") else f"+ {name}"
+
+    def short_name(self, row: Any) -> str:
+        return self.sources.label(row.predictors) if row.learner == "score" else row.title
+
+    def name(self, learner: str, predictors: str) -> str:
+        if learner == "main":
+            return "Main model"
+        if learner == "score":
+            return self.sources.label(predictors)
+        return f"{self.titles[learner]} ({self.set_name(predictors).lower()})"
+
+    def names(self, table: pd.DataFrame) -> list[str]:
+        return list(map(self.name, table["learner"], table["predictors"]))
+
+    def differences(self, between: str) -> pd.DataFrame:
+        table = self.sources.get("compare/differences")
+        return pd.DataFrame() if table is None else table[table["between"] == between]
+
+
+def finding(entries: Entries) -> str:
+    """Lead with the model that training chose: the best held-out C is partly luck."""
+    models = entries.models
+    favoured = models.loc[models["chosen_in_training"].fillna(0).idxmax()]
+    name = entries.name(favoured["learner"], favoured["predictors"])
+    c = with_interval(favoured["c"], favoured["c_lower"], favoured["c_upper"], 3)
+    sentences = [f"The training records favoured {name}, whose held-out C was {c}."]
+    for between in ("learners", "score"):
+        sentences += _against_rivals(entries, favoured, entries.differences(between))
+    steps = entries.differences("sets")
+    if len(steps):
+        own = steps[steps["learner"] == favoured["learner"]].dropna(subset="difference")
+        sentences += [
+            f"Adding {'the other predictors' if row.predictors == 'all' else row.predictors} "
+            f"changed its C by {_difference(row)}."
+            for row in own.itertuples()
+        ]
+    return " ".join(sentences)
+
+
+def _against_rivals(entries: Entries, favoured: pd.Series, pairs: pd.DataFrame) -> list[str]:
+    verdicts: dict[str, list[str]] = {
+        "higher than": [],
+        "not clearly different from": [],
+        "lower than": [],
+    }
+    own = favoured["learner"], favoured["predictors"]
+    for row in pairs.itertuples():
+        first, second = (row.learner, row.predictors), (row.other_learner, row.other_predictors)
+        if own in (first, second) and pd.notna(row.difference):
+            (learner, predictors), sign = (second, 1) if own == first else (first, -1)
+            verdict = "higher than" if sign * row.difference > 0 else "lower than"
+            rival = (
+                entries.name(learner, predictors) if learner == "score" else entries.titles[learner]
+            )
+            verdicts[verdict if row.p < 0.05 else "not clearly different from"].append(rival)
+    parts = [
+        f"{verdict} that of {listed(rivals)}" for verdict, rivals in verdicts.items() if rivals
+    ]
+    return [f"That is {', and '.join(parts)}."] if parts else []
+
+
+def _difference(row: Any) -> str:
+    return with_interval(row.difference, row.difference_lower, row.difference_upper, 3)
+
+
+def concerns(entries: Entries) -> list[str]:
+    backwards = entries.scores[entries.scores["c_upper"] < 0.5]
+    return [
+        f"The existing score {entries.short_name(row)} does worse than chance, so its direction "
+        "under compare.scores is probably the wrong way round."
+        for row in backwards.itertuples()
+    ]
+
+
+def methods(entries: Entries) -> str:
+    settings, unit = entries.settings, entries.sources.unit
+    learners = set(entries.models["learner"])
+    separated = entries.models[entries.models["separated"] > 0]
+    records = entries.models["n"].iloc[0]
+    choices = entries.sources.get("compare/choices")
+    together = choices is not None and (choices["held_out_together"] > 1).any()
+    sentences = {
+        "Every learner was tuned by log loss on the same inner folds of its training records, and "
+        "tested on the same held-out records. No predictor was eliminated.": True,
+        f"The {unit}s that shared inner folds were held out together.": together,
+        "For logistic regression and the lasso, numbers were cut at the training records' "
+        "deciles, with a level for missing.": learners & {"logistic", "lasso"},
+        "Splines were restricted cubic, with four knots and an indicator for missing.": (
+            "splines" in learners
+        ),
+        f"The forest had {whole(settings.get('trees', float('nan')))} regression trees, and took a "
+        f"missing number as {'0' if settings.get('zero_fill') else 'missing'}.": "forest"
+        in learners,
+        f"Separation left no finite maximum likelihood for {listed(entries.names(separated))}, so "
+        "those fits had a weak ridge penalty (a normal prior with SD 2.5).": len(separated),
+        "Differences in C were tested by DeLong's method, allowing for returning patients"
+        + (
+            f", within {unit}s, and pooled with a cluster-robust error." if entries.several else "."
+        ): True,
+        f"Intervals for AUROC, AUPRC (average precision) and the rates at a threshold are from "
+        f"{whole(settings.get('bootstraps', float('nan')))} resamples of patients.": True,
+        **{
+            f"{entries.short_name(row)} was recorded in {whole(row.n)} of {whole(records)} "
+            "held-out records, and is compared on those alone.": row.n != records
+            for row in entries.scores.itertuples()
+        },
+    }
+    return " ".join(that_apply(sentences))

@@ -1,0 +1,73 @@
+"""The comparison as a stage of a study, and in its report."""
+
+from dataclasses import fields
+
+import pandas as pd
+import pytest
+from cohorts import PREDICTORS, small_cohort
+from studies import call, write_study
+
+import sinepost
+
+OWN = {
+    "learners": ["logistic", "xgboost"],
+    "depths": [2],
+    "bootstraps": 200,
+    "scores": ["triage"],
+    "sensitivity": {"<b>men</b>": {"include": {"column": "sex", "values": "male"}}},
+}
+
+
+@pytest.fixture(scope="module")
+def frame():
+    frame = small_cohort(1500, hospitals=3)
+    return frame.assign(triage=5 - pd.qcut(frame["true_risk"], 5, labels=False))
+
+
+@pytest.fixture(scope="module")
+def results(frame, tmp_path_factory):
+    study = write_study(tmp_path_factory.mktemp("compare"), frame, model="lasso", compare=OWN)
+    call("sinepost", "run", study, "--cores", 2)
+    return study.parent / "results" / "visits"
+
+
+def test_the_stage_writes_what_the_api_returns(frame, results):
+    roles = {"outcome": "event", "cluster": "hospital", "patient": "person", "key": "id"}
+
+    found = sinepost.compare(frame, **roles, **PREDICTORS, **OWN, learner={"rounds": 8})
+
+    for table in fields(found):
+        written = pd.read_parquet(results / "compare" / f"{table.name}.parquet")
+        if table.name == "differences":
+            written = written.query("between != 'main'")
+        expected = getattr(found, table.name).reset_index(drop=True)
+        pd.testing.assert_frame_equal(written, expected, check_exact=True)
+
+
+def test_the_main_model_is_paired_with_each_learner_and_score(results):
+    pairs = pd.read_csv(results / "compare" / "differences.csv").query("between == 'main'")
+    rivals = pd.read_csv(results / "compare" / "comparison.csv").query(
+        "predictors != 'age and sex'"
+    )
+    main = pd.read_csv(results / "pool" / "pooled.csv").set_index("measure")["estimate"]["c"]
+
+    assert pairs["other_learner"].tolist() == ["logistic", "xgboost", "score"]
+    assert pairs["difference"].tolist() == pytest.approx((main - rivals["c"]).tolist(), abs=0.01)
+
+
+def test_the_report_gives_each_c_and_warns_of_a_score_read_backwards(results):
+    page = (results / "report.html").read_text(encoding="utf-8")
+
+    assert all(f"{c:.3f}" in page for c in pd.read_csv(results / "compare" / "comparison.csv")["c"])
+    assert "triage does worse than chance" in page
+    assert "&lt;b&gt;men" in page
+    assert "<b>men" not in page
+
+
+def test_the_stage_finds_every_fit_in_the_cache_when_it_is_run_again(results):
+    (results / "compare" / "comparison.csv").unlink()
+
+    done = call("sinepost", "run", results.parents[1] / "study.yaml", "--", "--until", "compare")
+
+    assert " 0 new fits" in done.stdout
+    assert (results / "compare" / "comparison.csv").exists()
