@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.study.synthetic import AmbulanceLayout, EdLayout, Synthetic
+from sinepost.study.synthetic import AmbulanceLayout, ChestPain, EdLayout, Synthetic
 
 _DEFAULT = Synthetic()
 
@@ -29,6 +29,17 @@ def synth(
     ed_files: Annotated[int, _option("ed_files")] = _DEFAULT.ed_files,
     faults: Annotated[bool, _option("faults")] = False,
     unsubmitted_investigations: Annotated[bool, _option("unsubmitted_investigations")] = False,
+    chest_pain: Annotated[
+        bool,
+        typer.Option(
+            "--chest-pain",
+            help="Write chest-pain episodes and their linked records, for updating T-MACS.",
+        ),
+    ] = False,
+    episodes: Annotated[
+        int, typer.Option(help="With --chest-pain: how many episodes.")
+    ] = ChestPain().episodes,
+    drift: Annotated[bool, typer.Option(help="With --chest-pain: let calibration drift.")] = True,
 ) -> None:
     """Write invented ambulance and emergency department extracts, and a study that reads them.
 
@@ -36,7 +47,8 @@ def synth(
     """
     from sinepost.api.synth import synth as write
 
-    print(f"Inventing {records:,} ambulance records in {out}", flush=True)
+    what = f"{episodes:,} chest-pain episodes" if chest_pain else f"{records:,} ambulance records"
+    print(f"Inventing {what} in {out}", flush=True)
     study_file = write(
         out,
         records=records,
@@ -48,5 +60,6 @@ def synth(
         ed_files=ed_files,
         faults=faults,
         unsubmitted_investigations=unsubmitted_investigations,
+        chest_pain={"episodes": episodes, "drift": drift} if chest_pain else None,
     )
     print(f'Done. To analyse them: sinepost run "{study_file}"')

@@ -1,4 +1,6 @@
-"""A cohort from a table that already has its outcome."""
+"""A cohort from one table, which has its outcome or is linked to records that do."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from sinepost.readers.labels import category_label, folded
 from sinepost.readers.table import Kind, Table, open_table
 from sinepost.records.cohort import Cohort, assemble_cohort
 from sinepost.records.flow import Flow
+from sinepost.records.followup import Followed, follow_up
 from sinepost.study.cohort import CohortColumns, Criterion, ReadyCohort
 from sinepost.study.predictors import Predictors
 
@@ -21,16 +24,28 @@ ROLE_KINDS: dict[str, Kind] = {
 }
 
 
+class Ready(NamedTuple):
+    cohort: Cohort
+    followed: Followed | None
+    """What the linked records showed, if the outcome came from them."""
+    unknown_times: pd.Series
+    """The times of eligible rows that were left out because their outcome is unknown."""
+
+
 def read_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Cohort:
     return ready_cohort(open_ready_cohort(source, predictors), source, predictors)
 
 
 def open_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Table:
-    known = [*_roles(source).values(), *predictors.numeric, *predictors.categorical]
+    known = [*_roles(source).values(), *predictors.names]
     return open_table(source, known)
 
 
 def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -> Cohort:
+    return read_ready(table, columns, predictors).cohort
+
+
+def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> Ready:
     roles = _roles(columns)
     taken = {folded(column) for column in roles.values()}
     kinds = predictors.kinds(column for column in table.columns if folded(column) not in taken)
@@ -45,10 +60,18 @@ def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -
     for criterion in columns.include:
         _apply(criterion, table, flow)
     flow.exclude("No hospital", rows["cluster"].isna())
-    flow.exclude("Outcome unknown", rows["outcome"].isna())
+    eligible, followed = flow.kept, None
+    if columns.follow_up and eligible.any():
+        followed = follow_up(rows[eligible], columns.follow_up)
+        rows["outcome"] = pd.Series(followed.happened, rows.index[eligible], dtype=float)
+        for reason, unknown in followed.unknown.items():
+            flow.exclude(reason, rows.index.isin(rows.index[eligible][unknown]))
+    elif columns.outcome:
+        flow.exclude("Outcome unknown", rows["outcome"].isna())
     if columns.key:
         _require_unique(rows["key"][flow.kept], columns.key, table)
-    return assemble_cohort(rows[flow.kept], frame.loc[flow.kept, list(kinds)], flow.table())
+    cohort = assemble_cohort(rows[flow.kept], frame.loc[flow.kept, list(kinds)], flow.table())
+    return Ready(cohort, followed, rows.reindex(columns=["time"])["time"][eligible & ~flow.kept])
 
 
 def _roles(columns: CohortColumns) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """A ready-made cohort: one table with a binary outcome."""
 
+from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from sinepost.study.files import TableFile
+from sinepost.study.follow_up import FollowUp
 from sinepost.study.section import OneOrMore, Section
 
 
@@ -30,8 +32,10 @@ class Criterion(Section):
 class CohortColumns(Section):
     """The part that each column plays."""
 
-    outcome: str
+    outcome: str | None = None
     """The column of outcomes: 1 or 0, yes or no. Rows where it is blank are counted out."""
+    follow_up: FollowUp | None = None
+    """In place of `outcome`: find it in linked, dated records. Needs `patient` and `time`."""
     cluster: str | None = None
     """The column that names the hospital. Without it, the cohort is one hospital."""
     patient: str | None = None
@@ -43,6 +47,21 @@ class CohortColumns(Section):
     include: OneOrMore[Criterion] = Field(default_factory=list)
     """Conditions that every row must meet, such as `{column: age, min: 18}`."""
 
+    @model_validator(mode="after")
+    def _one_outcome(self) -> Self:
+        if self.outcome is None and self.follow_up is None:
+            raise ValueError("outcome is required, or follow_up to find it in linked records")
+        if self.follow_up and self.outcome:
+            raise ValueError("give outcome or follow_up, not both")
+        if self.follow_up and not (self.patient and self.time):
+            raise ValueError("follow_up needs the columns for patient and time")
+        return self
+
 
 class ReadyCohort(CohortColumns, TableFile):
     """A table with one row an attendance."""
+
+    def files(self) -> list[Path]:
+        """The table, and any records that are linked to it."""
+        linked = self.follow_up.records if self.follow_up else []
+        return list(dict.fromkeys(self.file + [path for part in linked for path in part.file]))

@@ -11,6 +11,15 @@ AmbulanceLayout = Literal["flat", "sections"]
 EdLayout = Literal["dars", "hes", "ncdr", "ncdr_wide", "sus"]
 
 
+class ChestPain(Section):
+    """Chest-pain episodes at three hospitals over 53 months, with admissions and deaths."""
+
+    episodes: int = Field(default=14_000, ge=500, le=5_000_000)
+    """Chest-pain episodes. About one in fourteen is an infarction."""
+    drift: bool = True
+    """From July 2018, infarction is rarer than T-MACS expects, and troponin says less."""
+
+
 class Synthetic(Section):
     """Invented extracts with a known truth.
 
@@ -38,6 +47,8 @@ class Synthetic(Section):
     """Add the flaws of real extracts: duplicates, null markers, sentinel dates and so on."""
     unsubmitted_investigations: bool = False
     """Have the first hospital submit no investigations at all."""
+    chest_pain: ChestPain | None = None
+    """Write this stream in place of the extracts. Only `folder` and `seed` apply to it."""
 
     def files(self) -> list[Path]:
         """Return every path that the generator writes."""
@@ -45,6 +56,9 @@ class Synthetic(Section):
 
     def tables(self) -> dict[str, list[Path]]:
         """Return the files that hold each table."""
+        if self.chest_pain:
+            parts = ["episodes", "admissions", "deaths", "episodes_truth"]
+            return {name: [self.folder / f"synthetic_{name}.csv"] for name in parts}
         names = ["ambulance", "ed", "truth"]
         if self.ambulance_layout == "sections":
             names += ["observations", "drugs"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from sinepost.study.synthetic import Synthetic
 from sinepost.synthetic.assessments import DRUGS, EVENT_ONLY
+from sinepost.synthetic.chest_pain import LAST_DAY
 from sinepost.synthetic.cohort import synthetic_cohort
 from sinepost.synthetic.journeys import STUDY_END, STUDY_START
 from sinepost.synthetic.sparse_fields import sparse_fields
@@ -14,6 +15,8 @@ from sinepost.synthetic.sparse_fields import sparse_fields
 def synthetic_study(settings: Synthetic, beside: Path) -> dict[str, Any]:
     """Return the settings of a study file in the folder `beside`, without a `synthetic` section."""
     tables = {name: _source(paths, beside) for name, paths in settings.tables().items()}
+    if settings.chest_pain:
+        return _chest_pain_study(tables)
     ambulance: dict[str, Any] = tables["ambulance"] | {"items": []}
     if settings.ambulance_layout == "sections":
         ambulance["children"] = [tables["observations"], tables["drugs"]]
@@ -27,6 +30,27 @@ def synthetic_study(settings: Synthetic, beside: Path) -> dict[str, Any]:
         "predictors": predictors,
         "missingness": {
             "blank_means_none": [name for name in EVENT_ONLY if name in predictors["categorical"]]
+        },
+    }
+
+
+def _chest_pain_study(tables: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    admissions, deaths = (
+        tables[name] | {"patient": "patient"} for name in ("admissions", "deaths")
+    )
+    records = [
+        admissions | {"system": "ICD-10", "date": "admitted", "codes": "diag_*"},
+        admissions | {"system": "OPCS-4", "date": "operated", "codes": "opertn_*"},
+        deaths | {"system": "deaths", "date": "died"},
+    ]
+    columns = {"key": "episode", "patient": "patient", "cluster": "hospital", "time": "arrived"}
+    follow_up = {"outcome": "infarction", "complete_through": LAST_DAY, "records": records}
+    return {
+        "name": "chest_pain",
+        "cohort": tables["episodes"] | columns | {"follow_up": follow_up},
+        "update": {
+            "model": "tmacs",
+            "extend": {"numeric": ["age"], "categorical": ["diabetes", "smoker", "aspirin"]},
         },
     }
 

@@ -1,9 +1,14 @@
 rule cohort:
-    """Read a table that already has its outcome, and count out the rows that cannot be used."""
+    """Read a table, find its outcome if that is in linked records, and count out unusable rows."""
     input:
-        table=plan.study.cohort.file,
+        table=plan.study.cohort.files(),
     output:
         **plan.cohort_outputs(),
+        **{
+            name: reported(f"cohort/{name}")
+            for name in ("events", "record_quality", "unsent_months")
+            if plan.study.cohort.follow_up
+        },
     resources:
         **READING,
     params:

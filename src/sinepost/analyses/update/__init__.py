@@ -1,0 +1,1 @@
+"""Keeping a model calibrated: drift, and ways to update it."""

@@ -1,0 +1,232 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
+from streams import EXTEND, TMACS, coefficients, stream, tmacs_inputs, tmacs_log_odds, update
+
+import sinepost
+from sinepost.stats.bootstrap import resamples
+
+METHODS = ["unchanged", "intercept", "recalibration", "extension", "refit", "dynamic"]
+
+
+@pytest.fixture(scope="module")
+def drifted():
+    return update(stream(14_000), patient="patient", extend=EXTEND)
+
+
+def regression(outcome, columns, offset=None):
+    design = np.column_stack([np.ones(len(outcome)), *columns])
+    return sm.GLM(np.asarray(outcome), design, sm.families.Binomial(), offset=offset).fit(tol=1e-12)
+
+
+def test_dynamic_updating_restores_calibration_where_no_change_does_not(drifted):
+    last_year = drifted.predictions[drifted.predictions["time"] >= "2019-11-01"]
+    oe = last_year["outcome"].sum() / last_year[METHODS].sum()
+    methods = drifted.comparison.set_index("method")
+
+    assert list(methods.index) == METHODS
+    assert oe["unchanged"] < 0.7
+    assert 0.88 < oe["dynamic"] < 1.12
+    assert methods.loc["dynamic", "brier_difference_upper"] < 0
+    assert coefficients(drifted.model)[-1] == pytest.approx(0.07, abs=0.012)
+    assert drifted.tables["summary"]["forgetting"].item() == 1 - 1 / 2464
+
+
+def test_the_tables_describe_the_same_patients_risks(drifted):
+    rows, tables = drifted.predictions, drifted.tables
+    outcome, old, new = rows["outcome"], rows["unchanged"], rows["dynamic"]
+    dynamic = drifted.comparison.set_index("method").loc["dynamic"]
+    benefit = tables["net_benefit"].query("method == 'dynamic' and threshold == 0.05").iloc[0]
+    moved = tables["reclassification"].query("method == 'dynamic' and from_band == 'low'")
+    ruled_out = outcome[(old >= 0.02) & (old < 0.05) & (new < 0.02)]
+
+    def net_benefit(risk):
+        return ((risk >= 0.05) * np.where(outcome, 1, -0.05 / 0.95)).mean()
+
+    assert set(drifted.comparison["n"]) == {(stream(14_000)["arrived"] >= "2017-06-01").sum()}
+    assert dynamic["brier"] == pytest.approx(((outcome - new) ** 2).mean())
+    assert dynamic["oe"] == pytest.approx(outcome.sum() / new.sum())
+    assert dynamic["c_difference"] == pytest.approx(
+        roc_auc_score(outcome, new) - roc_auc_score(outcome, old), abs=1e-5
+    )
+    assert benefit["net_benefit"] == pytest.approx(net_benefit(new))
+    assert benefit["difference"] == pytest.approx(net_benefit(new) - net_benefit(old))
+    assert moved.iloc[0][["to_band", "n", "events"]].tolist() == [
+        "very low",
+        len(ruled_out),
+        ruled_out.sum(),
+    ]
+
+
+def test_delong_is_given_only_where_the_order_of_patients_can_change(drifted):
+    tested = drifted.comparison.dropna(subset="delong_p")
+
+    assert list(tested["method"]) == ["extension", "refit", "dynamic"]
+
+
+@pytest.mark.parametrize("flipped_from", ["2017-04-01", "2018-08-17"])
+def test_no_prediction_uses_an_outcome_before_its_date(flipped_from):
+    frame, settings = stream(), {"extend": EXTEND, "coding_days": 14}
+    later = frame["arrived"] >= flipped_from
+    known = pd.Timestamp(flipped_from) + pd.Timedelta(days=30 + 14 + 1)
+
+    first = update(frame, **settings, compare_from="2017-01-01").predictions
+    flipped = frame.assign(ami=frame["ami"] ^ later)
+    second = update(flipped, **settings, compare_from="2017-01-01").predictions
+
+    differs = first[METHODS] != second[METHODS]
+    assert not differs[first["time"] < known].any(axis=None)
+    assert differs[METHODS[1:]].any().all()
+    if flipped_from > "2018":  # After probation, the outcome is used as soon as it is known.
+        assert first["time"][differs["dynamic"]].min() < known + pd.Timedelta(days=3)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "changes"),
+    [
+        ({}, ["2016-09", "2016-12", "2017-03", "2017-06", "2017-07", "2017-08"]),
+        (
+            {"probation_months": 8, "review_months": 4, "then_months": 6},
+            ["2016-10", "2017-02", "2017-08", "2018-02", "2018-08", "2019-02"],
+        ),
+    ],
+)
+def test_dynamic_updates_follow_the_schedule(schedule, changes):
+    frame = stream().assign(**dict.fromkeys(TMACS, 1))
+
+    rows = update(frame, schedule=schedule, compare_from="2016-06-01").predictions
+
+    changed = rows["time"][rows["dynamic"].diff().fillna(0) != 0]
+    assert list(changed.dt.strftime("%Y-%m").unique()[:6]) == changes
+
+
+def test_static_updates_are_the_regressions_that_they_claim_to_be():
+    frame = stream(14_000)
+    outcome, old, inputs = frame["ami"], tmacs_log_odds(frame), tmacs_inputs(frame)
+
+    models = update(frame, extend={"numeric": ["age"], "prior_sd": 1000}).models
+
+    before, (intercept, slope) = (
+        np.array([-4.766, *TMACS.values()]),
+        regression(outcome, [old]).params,
+    )
+    shift, extension = regression(outcome, [], old), regression(outcome, [frame["age"]], old)
+    refit = regression(outcome, [inputs, frame["age"]])
+    found = {method: coefficients(model) for method, model in models.items()}
+    assert found["intercept"] == pytest.approx([-4.766 + shift.params[0], *TMACS.values()])
+    assert found["recalibration"] == pytest.approx(slope * before + intercept * np.eye(8)[0])
+    assert found["extension"][1:] == pytest.approx([*TMACS.values(), extension.params[1]])
+    assert found["refit"] == pytest.approx(refit.params, abs=0.005)
+    covariance = np.array(models["refit"].learning.covariance)
+    assert np.sqrt(covariance.diagonal()) == pytest.approx(refit.bse, rel=0.01)
+
+
+def test_the_penalty_shrinks_new_predictors_and_missing_ones_have_a_term():
+    frame = stream()
+    frame["age"] = frame["age"].mask(frame.index % 7 == 0)
+    extend = {"numeric": "age", "categorical": "hospital"}
+
+    free, shrunk = (update(frame, extend=extend | {"prior_sd": sd}) for sd in (10, 0.05))
+
+    terms = free.tables["coefficients"].query("method == 'extension'")["term"]
+    assert list(terms[8:]) == ["age", "age missing", "hospital = riverside", "hospital = westmoor"]
+    assert (
+        0
+        < coefficients(shrunk.models["extension"])[8]
+        < coefficients(free.models["extension"])[8] / 3
+    )
+    assert sinepost.predict(free.models["extension"], frame)["risk"].notna().all()
+
+
+def test_the_bootstrap_equals_a_plain_loop_over_patients():
+    frame = stream(1500)
+    old, outcome = tmacs_log_odds(frame), frame["ami"].to_numpy()
+    patient, patients = pd.factorize(frame["patient"], sort=True)
+    extend = {"numeric": ["age"], "prior_sd": 1000}
+
+    def measures(rows, log_odds):
+        y, risk = outcome[rows], expit(log_odds[rows])
+        slope = regression(y, [log_odds[rows]]).params[1]
+        c = roc_auc_score(y, log_odds[rows])
+        return np.array([c, np.mean((y - risk) ** 2), y.sum() / risk.sum(), slope])
+
+    optimism, ages = [], []
+    for counts in next(resamples(len(patients), 6, seed=4)).T:
+        rows = np.repeat(np.arange(len(frame)), counts[patient].astype(int))
+        intercept, age = regression(outcome[rows], [frame["age"].iloc[rows]], old[rows]).params
+        new = old + intercept + age * frame["age"].to_numpy()
+        optimism.append(measures(rows, new) - measures(slice(None), new))
+        ages.append(age)
+
+    tables = update(frame, patient="patient", extend=extend, bootstraps=6, seed=4).tables
+
+    found = tables["validation"].query("method == 'extension'")
+    assert found["optimism"].tolist() == pytest.approx(np.mean(optimism, axis=0), abs=1e-5)
+    limits = tables["coefficients"].query("method == 'extension' and term == 'age'")
+    assert limits[["lower", "upper"]].iloc[0].tolist() == pytest.approx(
+        np.quantile(ages, [0.025, 0.975]), abs=1e-6
+    )
+
+
+def test_nothing_depends_on_the_order_of_rows_even_with_equal_times():
+    frame = stream(1500)
+    frame["arrived"] = frame["arrived"].dt.to_period("M").dt.start_time
+    shuffled = frame.sample(frac=1, random_state=1)
+
+    first, second = (update(each, extend=EXTEND, bootstraps=5) for each in (frame, shuffled))
+
+    assert first.model.to_bytes() == second.model.to_bytes()
+    assert first.predictions.to_numpy().tolist() == second.predictions.to_numpy().tolist()
+    for name, table in first.tables.items():
+        pd.testing.assert_frame_equal(table, second.tables[name], check_exact=True)
+
+
+def test_a_typed_equation_is_updated_as_the_shipped_one_is():
+    typed = {"intercept": -4.766, "numeric": TMACS, "below_limit": {"troponin_t_ng_l": "half"}}
+
+    found = update(stream(), None, equation=typed)
+
+    assert coefficients(found.model) == pytest.approx(coefficients(update(stream()).model))
+
+
+def test_a_typed_equation_takes_categories_and_counts_out_other_levels():
+    frame = stream()
+    typed = {"intercept": -3, "categorical": {"hospital": {"Northgate": 0, "RIVERSIDE": 0.5}}}
+
+    found = update(frame, None, equation=typed)
+
+    risks = found.predictions.groupby("cluster")["unchanged"].max()
+    assert logit(risks).to_dict() == pytest.approx({"NORTHGATE": -3, "RIVERSIDE": -2.5})
+    assert found.tables["flow"]["removed"].sum() == (frame["hospital"] == "Westmoor").sum()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"extend": {"numeric": "ami"}}, "ami is the outcome"),
+        ({"extend": {"numeric": "Vomiting"}}, "in the model already"),
+        ({"extend": {"categorical": "episode"}}, "no level of episode has 10 episodes"),
+        ({"compare_from": "2030-01-01"}, "No episode is as late"),
+        ({"learn_through": "2001-01-01"}, "No episode is as early"),
+        ({"keep": "extension"}, "name its new predictors"),
+        ({"bands": [0.2, 0.1]}, "higher than the last"),
+    ],
+)
+def test_mistakes_are_named(settings, message):
+    with pytest.raises(sinepost.InputError, match=message):
+        update(stream(), **settings)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 40])
+@pytest.mark.parametrize("outcome", [0, 1, None])
+def test_too_few_episodes_for_a_static_update_still_give_a_dynamic_one(rows, outcome):
+    frame = stream()[:rows]
+
+    found = update(frame if outcome is None else frame.assign(ami=outcome), bootstraps=5)
+
+    assert list(found.models) == ["dynamic"]
+    assert found.drift.empty
+    assert found.tables["summary"]["static_waited"].item()
