@@ -1,11 +1,13 @@
 """Terms: the numbers that a finished model makes from its inputs."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from scipy import sparse
 
@@ -95,6 +97,20 @@ class Layout:
         matrix = assemble(slots, (len(predictors), len(self.terms)), dtype)
         matrix.sort_indices()
         return matrix
+
+    def row(self, values: Mapping[str, Any]) -> NDArray[np.float64]:
+        """As `matrix` for one patient, but dense, with NaN for what that leaves out."""
+        row = np.full(len(self.terms), np.nan)
+        for variable, places in self.numeric:
+            number = values[variable.name]
+            if variable.blank_means_none and math.isnan(number):
+                number = 0.0
+            for place in places:
+                row[place] = self.terms[place].of(number)
+        for columns in self.levelled:
+            for place in columns.of(values[columns.variable.name]):
+                row[place] = 1
+        return row[None]
 
 
 def design_matrix(

@@ -16,12 +16,15 @@ from scipy.special import expit, logit
 
 from sinepost.features.encoding import Part, Variable
 from sinepost.features.inputs import Input
+from sinepost.features.reading import InputReader
 from sinepost.features.terms import Layout, Term
 from sinepost.models.recalibration import Recalibration
 from sinepost.models.sums import Bands, Linear, Points, Update, band_of
 from sinepost.models.trees import Trees
+from sinepost.models.verdicts import Rules
 from sinepost.readers.labels import folded
 from sinepost.study.cohort import Criterion
+from sinepost.study.extracts import AmbulanceExtract
 
 FORMAT = "sinepost-model"
 VERSION = 1
@@ -59,8 +62,8 @@ class ModelFile(Part):
     """Whom the model is for. A criterion's column need not be an input."""
     max_missing: int | None = Field(default=None, ge=0)
     """A patient who lacks more inputs than this gets no risk."""
-    extract: dict[str, JsonValue] | None = None
-    """How the inputs were made from a raw ambulance extract, if they were."""
+    extract: AmbulanceExtract | None = None
+    """How the inputs were made from a raw ambulance extract, if they were. It names no file."""
     recalibration: Recalibration | None = None
     update: Update | None = None
     learning: Learning | None = None
@@ -125,8 +128,23 @@ class ModelFile(Part):
         further = self.update.terms if self.update else ()
         return Layout(self.score.terms, self.inputs), Layout(further, self.inputs)
 
+    @cached_property
+    def reader(self) -> InputReader:
+        return InputReader(self.inputs, self.population)
+
+    @cached_property
+    def rules(self) -> Rules:
+        pooled = {term.variable for term in self.terms if term.kind == "other"}
+        return Rules(self.inputs, self.population, self.max_missing, pooled)
+
+    def validated(self, measure: str) -> dict[str, float]:
+        """Return a pooled measure's `estimate`, `lower` and `upper`, or NaN where there is none."""
+        row = next((row for row in self.validation if row.get("measure") == measure), {})
+        figures = {name: row.get(name) for name in ("estimate", "lower", "upper")}
+        return {name: x if isinstance(x, float | int) else np.nan for name, x in figures.items()}
+
     def risks(self, predictors: pd.DataFrame) -> NDArray[np.float64]:
-        """Return a risk for every row of predictors that have been read already. None is checked."""
+        """Return a risk for every row of a cohort's predictors, with no check on them."""
         return self.calculate(lambda layout: layout.matrix(predictors))[0]
 
     def linear_predictor(self, predictors: pd.DataFrame) -> NDArray[np.float64]:

@@ -115,6 +115,10 @@ class Trees(Part):
             blocks.append(sparse.csr_matrix(shares.reshape(rows.shape)))
         return sparse.vstack(blocks, format="csr")
 
+    def paths(self, row: NDArray[np.float64]) -> list[list[int]]:
+        """Return the nodes of each tree that one dense row comes to."""
+        return (np.vstack(list(self._walk(row.astype(np.float32)))) - self._nodes.roots).T.tolist()
+
     def _blocks(self, design: sparse.csr_matrix | NDArray[Any]) -> Iterator[NDArray[np.float32]]:
         step = max(_CELLS_AT_ONCE // max(len(self.trees), len(self.terms), 1), 1)
         for first in range(0, design.shape[0], step):

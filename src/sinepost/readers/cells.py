@@ -38,11 +38,7 @@ class Cells:
         self._seen_count = 0
 
     def add(self, column: pa.Array | pa.ChunkedArray) -> None:
-        if pa.types.is_null(column.type):
-            column = column.cast(pa.string())
-        column = column.dictionary_encode()
-        if isinstance(column, pa.ChunkedArray):
-            column = column.combine_chunks()
+        column = as_dictionary(column)
         codes = column.indices
         if codes.null_count:
             codes = pc.coalesce(codes, _BLANK)
@@ -78,6 +74,13 @@ class Cells:
             rows[row : row + len(codes)] = lookup.take(codes)
             row, value = row + len(codes), value + len(dictionary)
         return rows
+
+
+def as_dictionary(column: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    if pa.types.is_null(column.type):
+        column = column.cast(pa.string())
+    column = column.dictionary_encode()
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def code_type(values: int) -> np.dtype[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.readers import numbers, times
@@ -33,6 +34,18 @@ class Converter:
         self._kinds = kinds
         self._settings = settings
         self._semicolons = semicolons
+        self._blanked: dict[str, NDArray[np.bool_]] = {}
+
+    def blank_bad_numbers(self) -> dict[str, NDArray[np.bool_]]:
+        """Take numbers that cannot be read as blank from now on, and mark their rows."""
+        for name, cells in self._columns.items():
+            while self._kinds[name] in NUMBER_KINDS and pa.types.is_string(cells.values.type):
+                try:
+                    self._numbers(name)
+                    break
+                except BadValues as bad:
+                    self._blanked[name] = bad.which | self._blanked.get(name, False)
+        return {name: self._columns[name].spread(bad, False) for name, bad in self._blanked.items()}
 
     def convert(self, name: str) -> Any:
         """Return a result for each of a column's different values, or raise `BadValues`."""
@@ -76,7 +89,8 @@ class Converter:
             markers -= set(map(folded, self._settings.not_missing))
         declared = self._declared_markers(name)
         as_floats = [f"{marker}.0" for marker in declared if marker.lstrip("-").isdigit()]
-        return tidy(self._columns[name].values, [*markers, *declared, *as_floats])
+        text = tidy(self._columns[name].values, [*markers, *declared, *as_floats])
+        return pc.if_else(self._blanked[name], None, text) if name in self._blanked else text
 
     def _declared_markers(self, name: str) -> list[str]:
         by_column = self._settings.missing_in

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sinepost.readers.cells import matches, refuse
 from sinepost.readers.labels import YES_OR_NO
 
-_FLAGS = YES_OR_NO | {"t": "1", "f": "0"}
-_FLAGS |= {digit + zeros: digit for digit in "01" for zeros in (".0", ",0", ".00", ",00")}
+FLAGS = YES_OR_NO | {"t": "1", "f": "0"}
+FLAGS |= {digit + zeros: digit for digit in "01" for zeros in (".0", ",0", ".00", ",00")}
 _SPACERS = r" '’\x{a0}\x{2009}\x{202f}"
 _SCIENTIFIC = r"[+\-−]?\d+\.\d+[eE][+-]?\d+"
 _NOT_A_NUMBER = (
@@ -24,13 +24,13 @@ def _pattern(mark: str, other: str) -> str:
     return rf"[+\-−]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?|{_SCIENTIFIC}"
 
 
-_PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
-_EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
+PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
+EITHER_WAY = r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def decimal_marks_shown(text: pa.Array) -> set[str]:
     """Return the marks that some value needs: 36.5 needs a point, but 1.234 needs neither."""
-    point, comma = (matches(text, pattern) for pattern in _PATTERNS.values())
+    point, comma = (matches(text, pattern) for pattern in PATTERNS.values())
     needed = {"point": point & ~comma, "comma": comma & ~point}
     return {mark for mark, values in needed.items() if values.any()}
 
@@ -44,12 +44,12 @@ def read_numbers(
     if _flag_places(text, YES_OR_NO).null_count == text.null_count:
         return read_flags(text)
     present = np.asarray(text.is_valid())
-    fits = {name: matches(text, pattern) for name, pattern in _PATTERNS.items()}
+    fits = {name: matches(text, pattern) for name, pattern in PATTERNS.items()}
     refuse(present & ~fits["point"] & ~fits["comma"], _NOT_A_NUMBER)
 
     if mark is None and (fits["point"] != fits["comma"]).any():
         mark = max(fits, key=lambda name: fits[name].sum())
-    if mark is None and (doubtful := matches(text, _EITHER_WAY)).any():
+    if mark is None and (doubtful := matches(text, EITHER_WAY)).any():
         mark = mark_elsewhere()
         # Files that group thousands with points are separated by semicolons.
         if mark is None and (semicolons or matches(text, ".*,.*").any()):
@@ -63,9 +63,14 @@ def read_numbers(
         present & ~fits[mark],
         f"the decimal mark is not a {mark}, as it is for the column. Correct it, or `decimal_mark`",
     )
+    return finite(with_mark(text, mark))
+
+
+def with_mark(text: pa.Array, mark: str) -> pa.Array:
+    """Read text that fits the mark's pattern."""
     digits = pc.replace_substring_regex(text, f"[{',' if mark == 'point' else '.'}{_SPACERS}]", "")
     digits = pc.if_else(matches(text, _SCIENTIFIC), text, pc.replace_substring(digits, ",", "."))
-    return finite(pc.replace_substring(digits, "−", "-").cast(pa.float64()))
+    return pc.replace_substring(digits, "−", "-").cast(pa.float64())
 
 
 def _plain_numbers(text: pa.Array) -> pa.Array | None:
@@ -74,7 +79,7 @@ def _plain_numbers(text: pa.Array) -> pa.Array | None:
         return None
     opening = text[:1000]
     settled = (
-        matches(opening, r"[^e]*\.(\d\d?|\d{4,})").any() or not matches(text, _EITHER_WAY).any()
+        matches(opening, r"[^e]*\.(\d\d?|\d{4,})").any() or not matches(text, EITHER_WAY).any()
     )
     return text.cast(pa.float64()) if settled else None
 
@@ -89,13 +94,13 @@ def finite(values: pa.Array) -> NDArray[np.float64]:
 
 
 def read_flags(text: pa.Array) -> NDArray[np.float64]:
-    places = _flag_places(text, _FLAGS)
+    places = _flag_places(text, FLAGS)
     refuse(
         pc.and_(text.is_valid(), places.is_null()),
         "not yes or no (1 or 0, true or false, Y or N). Recode it, or list it under `missing` if "
         "it means that there is no value",
     )
-    return finite(pa.array(_FLAGS.values()).take(places))
+    return finite(pa.array(FLAGS.values()).take(places))
 
 
 def _flag_places(text: pa.Array, spellings: dict[str, str]) -> pa.Array:

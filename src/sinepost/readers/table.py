@@ -1,7 +1,8 @@
 """Users' files as typed tables: the one reader behind every command."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.readers.cells import BadValues, Cells
+from sinepost.readers.cells import BadValues, Cells, as_dictionary
 from sinepost.readers.convert import Converter, build_column, build_offsets, categorical
 from sinepost.readers.delimited import DelimitedFile
 from sinepost.readers.excel import Sheet
 from sinepost.readers.header import find_columns
 from sinepost.readers.labels import folded
-from sinepost.readers.source import Kind, Source, unreadable_cells
+from sinepost.readers.source import Batch, Kind, Source, unreadable_cells
 from sinepost.readers.text import MISSING_MARKERS, as_text, tidy
 from sinepost.readers.typed_files import DataFrame, ParquetFile, StataFile
 from sinepost.study.files import TableFile, TableFormat
@@ -29,13 +30,15 @@ MAX_COLUMNS = 20_000
 MAX_LEVELS = 20_000
 _ROWS_NAMED = 3
 
+Marks = dict[str, NDArray[np.intp]]
+
 
 class Table:
     """One or more files, end to end. Each read is one pass, and gives the same rows."""
 
     def __init__(self, sources: Sequence[Source], settings: TableFormat) -> None:
         self._sources = sources
-        self._settings = settings
+        self.settings = settings
         self._row_numbers: list[NDArray[np.int64]] | None = None
         self._spellings: dict[str, str] = {}
         for source in sources:
@@ -49,6 +52,8 @@ class Table:
             for column in filter(None, source.header):
                 self._spellings.setdefault(folded(column), column)
         self.name = ", ".join(source.name for source in sources)
+        self.header = sources[0].header
+        self.has_semicolons = any(map(_has_semicolons, sources))
         self.columns = list(self._spellings.values())
         if absent := [column for column in settings.missing_in if not self.find(column)]:
             raise InputError(
@@ -60,14 +65,15 @@ class Table:
         """Return the file's spelling of a column's name, ignoring case and stray spaces."""
         return self._spellings.get(folded(name))
 
-    def read(self, kinds: Mapping[str, Kind]) -> pd.DataFrame:
+    def read(self, kinds: Mapping[str, Kind], marked: Marks | None = None) -> pd.DataFrame:
         """Return the columns under the names given, or raise one error with every problem.
 
         text: exact ids and codes. code: the same in upper case. category: a categorical of
         labels. multiple, icd10: text, with the items' labels in order and joined by "; ".
         number, flag: float64. coded_number: a categorical of float64, for wide tables.
         datetime: the UK's clock. time: timedelta. instant: a datetime, and its
-        `offset_column`.
+        `offset_column`. Given `marked`, a number that cannot be read is left blank, and its
+        position is put there under the column's name.
         """
         problems: list[str] = []
         files, converted, row_numbers = [], [], []
@@ -80,8 +86,13 @@ class Table:
                 problems += error.problems
                 continue
             files.append(columns)
+            converter = Converter(columns, kinds, self.settings, _has_semicolons(source))
+            if marked is not None:
+                for name, unread in converter.blank_bad_numbers().items():
+                    places = sum(map(len, row_numbers)) + np.flatnonzero(unread)
+                    marked[name] = np.concatenate([marked.get(name, places[:0]), places])
             row_numbers.append(rows)
-            converted.append(self._convert(source, columns, rows, kinds, problems))
+            converted.append(self._convert(source, converter, columns, rows, problems))
         if problems:
             raise InputError(*problems)
         self._row_numbers = row_numbers
@@ -101,13 +112,11 @@ class Table:
     def _convert(
         self,
         source: Source,
+        converter: Converter,
         columns: dict[str, Cells],
         rows: NDArray[np.int64],
-        kinds: Mapping[str, Kind],
         problems: list[str],
     ) -> dict[str, Any]:
-        semicolons = isinstance(source, DelimitedFile) and source.separator == ";"
-        converter = Converter(columns, kinds, self._settings, semicolons)
         converted = {}
         for name, cells in columns.items():
             try:
@@ -120,6 +129,36 @@ class Table:
             except pa.ArrowException:
                 problems.append(unreadable_cells(source, name))
         return converted
+
+    def batches(
+        self, kinds: Mapping[str, Kind], keep: bool = False
+    ) -> Iterator[tuple[int, dict[str, pa.DictionaryArray], list[pa.DictionaryArray]]]:
+        """Stream the cells unconverted, in at least one batch, in memory that does not grow.
+
+        Yield the number of rows, the named columns and, with `keep`, every column of the `header`.
+        """
+        found = [find_columns(source, kinds) for source in self._sources]
+        if problems := [problem for _, absent in found for problem in absent]:
+            raise InputError(*problems)
+        for source, (positions, _) in zip(self._sources, found, strict=True):
+            wanted: dict[int, Kind] = dict.fromkeys(range(len(source.header) * keep), "text")
+            # A sheet's numbers would be written out to 17 digits.
+            is_sheet = isinstance(source, Sheet)
+            wanted |= {at: "text" if is_sheet else kinds[name] for name, at in positions.items()}
+            batches = source.batches(wanted)
+            first = next(batches, Batch(np.empty(0, np.int64), [pa.nulls(0)] * len(wanted)))
+            for batch in chain([first], batches):
+                columns = {}
+                for at, column in zip(wanted, batch.columns, strict=True):
+                    try:
+                        columns[at] = as_dictionary(column)
+                    except pa.ArrowException:
+                        raise InputError(unreadable_cells(source, source.header[at])) from None
+                named = {name: columns[at] for name, at in positions.items()}
+                yield len(batch.rows), named, list(columns.values()) * keep
+
+    def unreadable(self, column: str) -> str:
+        return unreadable_cells(self._sources[0], column)
 
     def read_all_text(self) -> pd.DataFrame:
         """Return every column as it is written, row for row with `read`. Blanks are missing."""
@@ -222,6 +261,10 @@ def _open(path: Path, name: str, settings: TableFormat, known_columns: Collectio
     if is_binary and suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         return Sheet(path, name, known_columns, settings.sheet)
     return DelimitedFile(path, name, known_columns, settings.quoted)
+
+
+def _has_semicolons(source: Source) -> bool:
+    return isinstance(source, DelimitedFile) and source.separator == ";"
 
 
 def _gather(

@@ -1,5 +1,6 @@
 """Tables for users to open, most often in a spreadsheet."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -18,14 +19,25 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
-    names = _escaped(pa.array([str(name) for name in frame.columns], pa.string()))
     columns = [_to_arrow(column) for _, column in frame.items()]
     with Path(path).open("wb") as file:
-        file.write(",".join(names.to_pylist()).encode() + b"\n")
+        file.write(csv_header([str(name) for name in frame.columns]))
         for start in range(0, len(frame), _ROWS_AT_ONCE):
-            cells = [_cells(column.slice(start, _ROWS_AT_ONCE)) for column in columns]
-            lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-            file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+            file.write(csv_lines([column.slice(start, _ROWS_AT_ONCE) for column in columns]))
+
+
+def csv_header(names: Sequence[str]) -> bytes:
+    return ",".join(_escaped(pa.array(names, pa.string())).to_pylist()).encode() + b"\n"
+
+
+def csv_lines(columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Buffer:
+    """Return rows as `write_csv` writes them."""
+    *cells, last = (_cells(column).fill_null("") for column in columns)
+    ended = pc.binary_join_element_wise(last, "\n", "")
+    lines = pc.binary_join_element_wise(*cells, ended, ",")
+    if isinstance(lines, pa.ChunkedArray):
+        lines = lines.combine_chunks()
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
@@ -38,6 +50,8 @@ def _to_arrow(column: pd.Series) -> pa.Array:
 
 
 def _cells(values: pa.Array) -> pa.Array:
+    if isinstance(values, pa.DictionaryArray):
+        return _cells(values.dictionary).take(values.indices)
     text = values.cast(pa.string())
     return text if pa.types.is_primitive(values.type) else _escaped(text)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
+from sinepost.readers.table import Marks, Table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ages import AGE_BLANKED, AGE_RANGE, ages_in_years
 from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, read_parts
@@ -33,13 +34,27 @@ class Ambulance:
     """Row for row with `records`. An item's indicator is Boolean, to save room."""
     flow: pd.DataFrame
     adjustments: pd.DataFrame
+    record_of_row: NDArray[np.intp]
+    """For each row of the main table, or -1 if it is part of none."""
+    blanked: Marks
+    """For a predictor, the records that had a value outside its range."""
+    unreadable: Marks
+    """For a column, the records that had a number which a lenient reading left blank."""
 
 
 def read_ambulance(
-    extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str] = ()
+    extract: AmbulanceExtract,
+    predictors: Predictors,
+    emergency_columns: Collection[str] = (),
+    *,
+    tables: Sequence[Table] = (),
+    lenient: bool = False,
 ) -> Ambulance:
-    """`emergency_columns` are the other extract's, which are kept out of the predictors."""
-    parts, candidates = read_parts(extract, predictors, emergency_columns)
+    """`emergency_columns` are the other extract's, which are kept out of the predictors.
+
+    `tables` are the extract's own, if they are open already.
+    """
+    parts, candidates = read_parts(extract, predictors, emergency_columns, tables, lenient)
     adjustments = Adjustments("ambulance")
     main = parts[0]
     number, keys = pd.factorize(main.cells[main.roles["record"]], sort=True)
@@ -64,7 +79,19 @@ def read_ambulance(
         findings.predictors(candidates),
         pd.concat([rows.table(), flow.table()], ignore_index=True),
         adjustments.table(),
+        owners[0],
+        findings.blanked,
+        _unreadable(parts, owners),
     )
+
+
+def _unreadable(parts: Sequence[Part], owners: Sequence[NDArray[np.intp]]) -> Marks:
+    records: Marks = {}
+    for part, owner in zip(parts, owners, strict=True):
+        for column, rows in part.unreadable.items():
+            found = owner[rows][owner[rows] >= 0]
+            records[column] = np.union1d(records.get(column, found), found)
+    return records
 
 
 def _owners(child: Part, keys: pd.Series, adjustments: Adjustments) -> NDArray[np.intp]:

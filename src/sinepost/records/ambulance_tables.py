@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from sinepost.readers.labels import folded
-from sinepost.readers.table import Kind, Table, open_table
+from sinepost.readers.table import Kind, Marks, Table, open_table
 from sinepost.records import yas
 from sinepost.records.candidates import NEXT, Candidate, choose_candidates, fitting
 from sinepost.records.problems import Problems
@@ -45,10 +45,16 @@ class Part:
     timed_by: dict[str, str]
     """For a column, the one that says when each of its values was recorded."""
     cells: pd.DataFrame
+    unreadable: Marks
+    """For a column of numbers, the rows that a lenient reading left blank."""
 
 
 def read_parts(
-    extract: AmbulanceExtract, predictors: Predictors, emergency_columns: Collection[str]
+    extract: AmbulanceExtract,
+    predictors: Predictors,
+    emergency_columns: Collection[str],
+    tables: Sequence[Table] = (),
+    lenient: bool = False,
 ) -> tuple[list[Part], list[Candidate]]:
     """Return the tables, with the main one first, and the predictors to make from them."""
     names = with_given({role: yas.ROLES.get(role, []) for role in KINDS}, extract.columns)
@@ -60,11 +66,12 @@ def read_parts(
     hints = header_hints([*names.values(), *ids, predictors.names])
 
     problems = Problems()
-    tables = []
-    for source in sources:
-        with problems.gathering():
-            tables.append(open_table(source, hints))
-    problems.raise_any()
+    if not tables:
+        tables = []
+        for source in sources:
+            with problems.gathering():
+                tables.append(open_table(source, hints))
+        problems.raise_any()
 
     roles = _find_roles(tables, names, ids, extract, problems)
     columns = sorted({folded(column) for table in tables for column in table.columns})
@@ -78,7 +85,7 @@ def read_parts(
     parts = []
     for table, found in zip(tables, roles, strict=True):
         with problems.gathering():
-            parts.append(_read(table, found, candidates, extract))
+            parts.append(_read(table, found, candidates, extract, lenient))
     problems.raise_any()
     return parts, candidates
 
@@ -124,7 +131,11 @@ def _check_settings(extract: AmbulanceExtract, columns: list[str], problems: Pro
 
 
 def _read(
-    table: Table, roles: dict[str, str], candidates: Sequence[Candidate], extract: AmbulanceExtract
+    table: Table,
+    roles: dict[str, str],
+    candidates: Sequence[Candidate],
+    extract: AmbulanceExtract,
+    lenient: bool,
 ) -> Part:
     columns = {folded(column) for column in table.columns}
     kinds: dict[str, Kind] = {}
@@ -158,4 +169,5 @@ def _read(
     helpers |= {marker: "category" for marker, _ in yas.AT_HOSPITAL.values()}
     helpers |= {column: KINDS[role] for role, column in roles.items()}
     kinds = {column: kind for column, kind in helpers.items() if column in columns} | kinds
-    return Part(table, roles, timed_by, table.read(kinds))
+    marks: Marks = {}
+    return Part(table, roles, timed_by, table.read(kinds, marks if lenient else None), marks)

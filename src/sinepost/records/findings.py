@@ -34,6 +34,8 @@ class Findings:
     """For each record, in seconds."""
     extract: AmbulanceExtract
     adjustments: Adjustments
+    blanked: dict[str, NDArray[np.intp]] = field(default_factory=dict)
+    """For a predictor, the records that had a value outside its range."""
     _times: dict[tuple[int, str], NDArray[np.float64]] = field(default_factory=dict)
     _late: dict[tuple[int, str], Mask] = field(default_factory=dict)
     _counted: set[tuple[int, str]] = field(default_factory=set)
@@ -109,7 +111,8 @@ class Findings:
         low, high = given[-1] if given else yas.RANGES[names[1]]
         numbers = pd.to_numeric(values.levels, errors="coerce").to_numpy(dtype=float)
         outside = ((numbers < low) | (numbers > high))[values.code]
-        affected = len(np.unique(values.record[outside]))
+        self.blanked[candidate.name] = np.unique(values.record[outside])
+        affected = len(self.blanked[candidate.name])
         self.adjustments.note(candidate.name, f"outside {low:g} to {high:g}, so blanked", affected)
         return values.where(~outside)
 

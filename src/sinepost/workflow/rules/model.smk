@@ -1,17 +1,20 @@
 rule model:
-    """Fit the final model to every hospital, and record how it validated."""
+    """Describe the final model, record how it validated, and inspect it for its approvers."""
     input:
-        **COHORT,
-        selections=result("eliminate/selections.json"),
-        tuned=result("tune/tuned.json"),
+        rows=COHORT["rows"],
+        predictors=COHORT["predictors"],
+        fitted=result("fit/fitted.json"),
         pooled=result("pool/pooled.parquet"),
     output:
         **plan.receipts("model"),
         model=result("model/model.json"),
+        vectors=result("model/test_vectors.json"),
         variables_used=reported("model/variables"),
+        terms=reported("model/terms"),
+        leaves=reported("model/leaves"),
         apparent=reported("model/apparent"),
     resources:
-        **FITTING,
+        **TABLES,
     params:
         recipe=plan.recipe("model"),
     script:

@@ -1,0 +1,156 @@
+"""One model and one set of options, applied to a table a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sinepost.errors import InputError
+from sinepost.features.extracts import is_raw, prepare_extract
+from sinepost.features.reading import InputReader, Readings
+from sinepost.models.model_file import ModelFile
+from sinepost.models.prediction import added_columns, as_arrow
+from sinepost.readers.table import Table, open_table, table_of_frame
+from sinepost.readers.writing import csv_header, csv_lines
+from sinepost.records import yas
+from sinepost.records.roles import header_hints, with_given
+from sinepost.study.extracts import ChildTable
+from sinepost.study.files import TableFile, TableFormat
+from sinepost.study.loading import check_settings
+from sinepost.workflow.files import replacing
+
+MAX_CONTRIBUTORS = 20
+NO_RECORD = "no record id, or the record's rows differ in person or time"
+
+Data = pd.DataFrame | str | Path
+Columns = dict[str, Any]
+
+
+@dataclass
+class Tally:
+    """Of rows, or of a raw extract's records."""
+
+    unit: str = "rows"
+    scored: int = 0
+    reasons: Counter[str] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)
+    stray_rows: int = 0
+    """A raw extract's rows that are part of no usable record."""
+
+
+class Scorer:
+    def __init__(
+        self,
+        model: ModelFile,
+        *,
+        contributors: int = 0,
+        columns: Mapping[str, str] | None = None,
+        children: Sequence[Data] = (),
+        any_population: bool = False,
+        **reading: Any,
+    ) -> None:
+        if not 0 <= contributors <= MAX_CONTRIBUTORS:
+            raise InputError(f"Ask for between 0 and {MAX_CONTRIBUTORS} contributors.")
+        self.tally = Tally()
+        self._model, self._contributors, self._children = model, contributors, children
+        self._any_population, self._extract = any_population, model.extract
+        self._reading: dict[str, Any] = {}
+        if reading:
+            given = check_settings(TableFormat, reading, source="Options")
+            self._reading = given.model_dump(exclude_unset=True)
+        self._reader = model.reader
+        if columns:
+            self._reader = InputReader(model.inputs, model.population, columns)
+
+    def one(self, patient: Mapping[str, Any]) -> Columns:
+        if self._reading:
+            readings = self._reader.read(self._open(pd.DataFrame([patient]), TableFormat()))
+        else:
+            readings = self._reader.read_one(patient)
+        verdicts = self._model.rules.judge(readings.status, self._any_population)
+        return added_columns(self._model, readings, verdicts, self._contributors)
+
+    def only_patient(self, frame: pd.DataFrame) -> dict[str, Any] | None:
+        """Return a ready table of one row as a mapping, which is far quicker to score."""
+        if len(frame) != 1 or self._children or not frame.columns.is_unique:
+            return None
+        names = frame.columns.tolist()
+        patient = dict(zip(names, frame.to_numpy(dtype=object)[0].tolist(), strict=True))
+        if not all(name in patient for name in self._reader.columns[: len(self._model.inputs)]):
+            return None
+        if self._extract and is_raw(table_of_frame(frame, "the table"), self._extract):
+            return None
+        for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
+            if dtype.type is np.float32 and patient[name] is not pd.NA:
+                patient[name] = float(str(np.float32(patient[name])))  # 36.6, not 36.599998
+        return patient
+
+    def open(self, data: Data) -> Table:
+        """A raw extract is read with the study's settings for it."""
+        table = self._open(data, TableFormat())
+        if self._extract and is_raw(table, self._extract):
+            return self._open(data, self._extract)
+        if self._children:
+            raise InputError(
+                "Child tables go with a raw ambulance extract, which has record ids and incident "
+                "times, and with a model that was developed from one. Leave them out."
+            )
+        return table
+
+    def batches(self, table: Table, keep: bool = False) -> Iterator[tuple[Columns, list[Any]]]:
+        """Yield the added columns and, with `keep`, the table's own."""
+        if not (self._extract and is_raw(table, self._extract)):
+            for readings, written in self._reader.batches(table, keep):
+                yield self._score(readings), written
+            return
+        tables, studied = [table], self._extract.children
+        for at, child in enumerate(self._children):
+            tables.append(self._open(child, studied[at] if at < len(studied) else TableFormat()))
+        unknown = [ChildTable(file=Path())] * len(self._children)
+        children = [*studied, *unknown][: len(self._children)]
+        extract = self._extract.model_copy(update={"children": children})
+        prepared = prepare_extract(self._reader, extract, tables)
+        added = {name: as_arrow(x) for name, x in self._score(prepared.readings).items()}
+        self.tally.unit, self.tally.stray_rows = "records", (prepared.record_of_row < 0).sum()
+        done = 0
+        for count, _, written in table.batches({}, keep):
+            records = prepared.record_of_row[done : done + count]
+            places, done = pa.array(records, mask=records < 0), done + count
+            columns = {name: column.take(places) for name, column in added.items()}
+            notes = pc.if_else(records < 0, NO_RECORD, columns["risk_notes"])
+            yield columns | {"risk_notes": notes}, written
+
+    def write(self, table: Table, out: Path) -> None:
+        """Write the table with its added columns as CSV, whole or not at all."""
+        with replacing(out) as partial, partial.open("wb") as file:
+            for added, written in self.batches(table, keep=True):
+                if not file.tell():
+                    require_free(table.header, added, table.name)
+                    file.write(csv_header([*table.header, *added]))
+                file.write(csv_lines([*written, *map(as_arrow, added.values())]))
+
+    def _score(self, readings: Readings) -> Columns:
+        verdicts = self._model.rules.judge(readings.status, self._any_population)
+        self.tally.scored += int((~verdicts.refused).sum())
+        self.tally.reasons += verdicts.reasons()
+        self.tally.warnings += verdicts.warnings()
+        return added_columns(self._model, readings, verdicts, self._contributors)
+
+    def _open(self, data: Data, usual: TableFormat) -> Table:
+        settings = usual.model_dump(include=set(TableFormat.model_fields)) | self._reading
+        if isinstance(data, pd.DataFrame):
+            return table_of_frame(data, "the table", TableFormat(**settings))
+        roles = with_given(yas.ROLES, self._extract.columns) if self._extract else {}
+        hints = header_hints([self._reader.columns, *roles.values()])
+        return open_table(TableFile(file=data, **settings), hints)
+
+
+def require_free(columns: Iterable[Any], added: Iterable[str], table: str) -> None:
+    if taken := {str(column).strip().casefold() for column in columns}.intersection(added):
+        raise InputError(f"{table} already has a column {min(taken)!r}. Rename or remove it.")

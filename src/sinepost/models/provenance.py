@@ -1,0 +1,61 @@
+"""What a model file keeps of the study that made it, so that new patients are read the same way."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sinepost.features.inputs import Input
+from sinepost.models.model_file import ModelFile
+from sinepost.readers.labels import folded
+from sinepost.records import yas
+from sinepost.records.candidates import AGE, NEXT, fitting
+from sinepost.records.roles import with_given
+from sinepost.study.cohort import Criterion, ReadyCohort
+from sinepost.study.eligibility import Eligibility
+from sinepost.study.extracts import AmbulanceExtract
+from sinepost.study.files import TableFormat
+
+# These serve linkage, and a record that is being scored may not have them yet.
+_NOT_NEEDED = ("incident", "conveyed", "destination", "department")
+
+
+def with_cohort(model: ModelFile, cohort: ReadyCohort) -> ModelFile:
+    return model.replace(inputs=_with_codes(model.inputs, [cohort]), population=cohort.include)
+
+
+def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibility) -> ModelFile:
+    """Keep the settings that bear on the model's inputs, and no path or hospital's name."""
+    names = [folded(entry.name) for entry in model.inputs]
+    sources = {name.partition("=")[0].removesuffix(NEXT) for name in names}.union(names)
+    ages = fitting([AGE, *with_given(yas.ROLES, extract.columns)["age"]], names)
+    adults = Criterion(column=min(ages, default=AGE), min=eligible.min_age_years)
+    inputs = []
+    for entry in _with_codes(model.inputs, [extract, *extract.children]):
+        own = [entry.name, entry.name.removesuffix(NEXT)]
+        given = [limits for name, limits in extract.ranges.items() if fitting([name], own)]
+        keeps_its_own = not given or entry.has_levels
+        inputs.append(entry if keeps_its_own else entry.model_copy(update={"possible": given[-1]}))
+    anonymous = {"file": [Path()], "sheet": None}
+    settings = anonymous | {
+        "children": [child.model_copy(update=anonymous) for child in extract.children],
+        "columns": {r: c for r, c in extract.columns.items() if r not in _NOT_NEEDED},
+        "ranges": {name: r for name, r in extract.ranges.items() if fitting([name], sources)},
+        "timed_by": {name: t for name, t in extract.timed_by.items() if fitting([name], sources)},
+        "after_decision": [],
+        "hospitals": {},
+    }
+    return model.replace(
+        inputs=inputs,
+        population=[adults] if eligible.min_age_years else [],
+        extract=extract.model_copy(update=settings),
+    )
+
+
+def _with_codes(inputs: Sequence[Input], tables: Sequence[TableFormat]) -> list[Input]:
+    def codes(name: str) -> tuple[str, ...]:
+        found = [code for table in tables for code in table.missing]
+        for table in tables:
+            for column, own in table.missing_in.items():
+                found += own if folded(column) in (name, name.removesuffix(NEXT)) else []
+        return tuple(dict.fromkeys(found))
+
+    return [x.model_copy(update={"missing_codes": codes(folded(x.name))}) for x in inputs]
