@@ -31,7 +31,7 @@ def curve_figures(sources: Sources) -> list[Figure]:
     if (roc := sources.get("evaluate/roc")) is not None:
         points, grey = drawn(roc)
         legend = "Each point is a threshold at or above which a patient is flagged."
-        mixed = f" The blue line also compares patients at different {unit}s, so its area is not the pooled C."
+        mixed = f" The blue line also compares {unit}s, so its area is not the pooled C."
         draw = partial(_roc, points, unit)
         figures.append(
             Figure("roc", "ROC curve", legend + grey + mixed * sources.by_cluster, draw, points)
@@ -64,7 +64,7 @@ def curve_figures(sources: Sources) -> list[Figure]:
 
     if (bands := sources.get("evaluate/bands")) is not None and len(everyone(bands)) > 1:
         bands = everyone(bands)
-        legend = "The less the two lines overlap in the risks that they climb through, the better the model separates the two kinds of patient."
+        legend = "The further apart the lines are, the better the model tells patients apart."
         draw = partial(_distribution, bands, sources)
         figures.append(Figure("risks", "Distribution of predicted risk", legend, draw, bands))
     return figures

@@ -11,7 +11,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
+from matplotlib.ticker import Formatter, MaxNLocator, NullLocator
 
 INK, ACCENT, FAINT, BAND = "#1f2933", "#005eb8", "#9aa5b1", "#cfe2f5"
 COLOURS = (ACCENT, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
@@ -23,7 +25,6 @@ _LONGEST_NAME = 26
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "path",
     "svg.hashsalt": "sinepost",
-    "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 9,
     "font.family": "DejaVu Sans",
@@ -87,13 +88,20 @@ def blank_axes(height: float) -> Axes:
     return axes
 
 
-def tick_numbers(axis: Axis, *, shares: bool = False) -> None:
+def tick_numbers(axis: Axis, *, shares: bool = False, most: int = 6) -> None:
     """Give an axis a few round ticks. `shares` become percentages."""
-    scale, sign = (100, "%") if shares else (1, "")
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(
-        FuncFormatter(lambda x, _: f"{scale * x:z,.6g}{sign}".replace("-", "−"))
-    )
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(_SameDecimals(shares))
+
+
+class _SameDecimals(Formatter):
+    def __init__(self, shares: bool) -> None:
+        self.scale, self.sign = (100, "%") if shares else (1, "")
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        scaled = self.scale * np.asarray(values)
+        digits = next((d for d in range(8) if np.allclose(scaled, scaled.round(d), 0, 1e-9)), 3)
+        return [f"{value:z,.{digits}f}{self.sign}".replace("-", "−") for value in scaled]
 
 
 def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
@@ -103,9 +111,13 @@ def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
 
 
 def saved(axes: Axes, suffix: str) -> bytes:
-    """Return the figure as `svg`, with its text outlined, or as `pdf`, with its font embedded."""
+    """Return the figure as `svg` or `pdf`, with its text as outlines, so that it needs no font."""
     figure, file = axes.get_figure(root=True), io.BytesIO()
     assert figure is not None
+    if suffix == "pdf":
+        # Any effect turns text into outlines. Embedding the font would take four times as long.
+        for text in figure.findobj(Text):
+            text.set_path_effects([Normal()])
     unwanted = ["Date", "Format", "Type"] if suffix == "svg" else ["CreationDate", "Producer"]
     figure.savefig(file, format=suffix, metadata=dict.fromkeys([*unwanted, "Creator"]))
     return file.getvalue()

@@ -22,19 +22,19 @@ def capped_rate(sources: Sources) -> str:
 
 
 def meaning(rate: str, sources: Sources) -> str:
-    """Return words to follow "the share of"."""
+    """Return words to follow "the share"."""
     events, others = f"with {sources.account.outcome}", sources.account.non_events
     return {
-        "flagged_share": "all patients",
-        "false_positive_rate": f"patients {others} that it flagged",
-        "false_discovery_rate": f"flags that went to patients {others}",
-        "false_negative_rate": f"patients {events} that it missed",
-        "false_omission_rate": f"unflagged patients {events}",
+        "flagged_share": "flagged among all patients",
+        "false_positive_rate": f"flagged among patients {others}",
+        "false_discovery_rate": f"{others} among those flagged",
+        "false_negative_rate": f"missed among patients {events}",
+        "false_omission_rate": f"{events} among those not flagged",
     }[rate]
 
 
 def rate_measure(rate: str, sources: Sources) -> Measure:
     """The cap is marked on the rate that it limits."""
     cap = sources.account.decision.cap if rate == capped_rate(sources) else None
-    words = f"the share of {meaning(rate, sources)}{'; the dashed line is the cap' if cap else ''}"
+    words = f"the share {meaning(rate, sources)}{'; the dashed line is the cap' if cap else ''}"
     return Measure(RATES[rate], words, 1, (0, 1), cap, share=True)

@@ -8,7 +8,7 @@ from sinepost.report.blocks import Figure
 from sinepost.report.drawing import ACCENT, BAND
 from sinepost.report.measures import Measure
 from sinepost.report.plots import draw_intervals, labelled_rows, say_blank, scale_for
-from sinepost.report.wording import capital, span, that_apply, with_interval
+from sinepost.report.wording import capital, number, span, that_apply, with_interval
 
 MOST_NAMED = 30
 """With more clusters than this, they are drawn in order of their estimates, without names."""
@@ -44,6 +44,16 @@ def forest(
     )
 
 
+def _printed(value: float, lower: float, upper: float, measure: Measure) -> str:
+    scale, sign = (100, "%") if measure.share else (1, "")
+    interval = span(scale * lower, scale * upper, measure.digits)
+    return (
+        ""
+        if np.isnan(value)
+        else f"{number(scale * value, measure.digits)}{sign}{interval and f' ({interval})'}"
+    )
+
+
 def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) -> Axes:
     crowded = len(own) > MOST_NAMED
     if crowded:
@@ -53,8 +63,14 @@ def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) ->
     else:
         labels, rows = list(own["cluster"]), np.arange(len(own), dtype=float)
     foot = len(labels) + 1
-    axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], bold=[foot])
     values, pooled = own[_INTERVAL].to_numpy(float), summary.to_numpy()
+    printed = [""] * len(labels) if crowded else [_printed(*row, measure) for row in values]
+    printed += [
+        "",
+        _printed(*pooled[:3], measure),
+        span(*pooled[3:], measure.digits, shares=measure.share),
+    ]
+    axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], [foot], printed)
     needed = np.append(pooled[0], [] if crowded else values[:, 0])
     scale_for(axes, measure, np.append(values, pooled), needed)
     draw_intervals(axes, rows, values, crowded)

@@ -6,7 +6,8 @@ from sinepost.report.blocks import Block, Bullets, Heading, Section, Table
 from sinepost.report.sources import Sources
 from sinepost.report.summary import period
 from sinepost.report.wording import that_apply
-from sinepost.validation.folds import FEWEST_FOR_HOSPITAL_FOLDS
+
+FEWEST_FOR_HOSPITAL_FOLDS = 4
 
 _ORDER = (
     "Data and eligibility",
@@ -38,9 +39,8 @@ def methods_section(sources: Sources, sections: Sequence[Section]) -> Section:
     if sources.fitted:
         departures[:0] = that_apply(
             {
-                "The model is not the protocol’s XGBoost, so its elimination and tuning did not run.": account.model
-                != "xgboost",
-                f"One test set was held out, not each {sources.unit} in turn.": not sources.by_cluster,
+                "The model is not the protocol’s XGBoost.": account.model != "xgboost",
+                f"One test set was held out, not each {sources.unit}.": not sources.by_cluster,
             }
         )
     blocks: list[Block] = []
@@ -64,7 +64,7 @@ def provenance_section(sources: Sources) -> Section:
         "provenance",
         "Provenance",
         [
-            f"The seed was {account.seed}. The same files, study and versions give the same results.",
+            f"The seed was {account.seed}. The same files, study and versions give these results.",
             versions and f"Software: {versions}.",
             Table("inputs", "The files that were read", files, words=["SHA-256"]),
         ],
@@ -90,8 +90,10 @@ def _inner_folds(sources: Sources) -> str:
 
 def _limits(sources: Sources) -> list[str]:
     general = {
-        f"What is said of a new {sources.unit} holds only for one like these, in the same period.": sources.by_cluster,
-        "Intervals treat records as independent, though a patient may have several.": sources.account.model,
+        f"What is said of a new {sources.unit} holds only for one like these, in the same "
+        "period.": sources.by_cluster,
+        "The main model’s intervals treat records as independent, though a patient may have "
+        "several.": sources.account.model,
         "Nothing here shows that using a model would improve care.": True,
     }
     return [*sources.account.notes, *that_apply(general)]

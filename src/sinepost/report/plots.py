@@ -8,19 +8,29 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.transforms import blended_transform_factory
 
-from sinepost.report.drawing import ACCENT, FAINT, INK, new_axes, shortened, tick_numbers
+from sinepost.report.drawing import ACCENT, FAINT, INK, WIDTH, new_axes, shortened, tick_numbers
 from sinepost.report.measures import Measure
 
-ROW_INCHES = 0.17
-_LETTER_INCHES = 0.068
+_ROW_INCHES = 0.17
+_LETTER_INCHES, _DIGIT_INCHES, _LEAST_PLOT_INCHES = 0.068, 0.056, 1.5
 
 
-def labelled_rows(labels: Sequence[str], bold: Sequence[int] = ()) -> Axes:
-    """Return axes with a row for each label, the first at the top, where y is 0."""
+def labelled_rows(
+    labels: Sequence[str], bold: Sequence[int] = (), values: Sequence[str] = ()
+) -> Axes:
+    """Return axes with a row for each label, the first at the top, where y is 0.
+
+    `values` are printed at the right, if the labels leave room.
+    """
     names = [shortened(label) for label in labels]
     widest = max(len(name) + sum(map(str.isupper, name)) / 5 for name in names)
-    axes = new_axes(0.7 + ROW_INCHES * len(names), left=0.2 + _LETTER_INCHES * widest)
+    left = 0.15 + _LETTER_INCHES * widest
+    right = 0.12 + _DIGIT_INCHES * max(map(len, values), default=0)
+    if WIDTH - left - right < _LEAST_PLOT_INCHES:
+        values = ()
+    axes = new_axes(0.7 + _ROW_INCHES * len(names), left, right=right if values else 0.2)
     axes.set_ylim(len(names) - 0.3, -0.7)
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
@@ -38,6 +48,9 @@ def labelled_rows(labels: Sequence[str], bold: Sequence[int] = ()) -> Axes:
             size=8,
             weight=weight,
         )
+    margin = blended_transform_factory(axes.figure.transSubfigure, axes.transData)
+    for row, value in enumerate(values):
+        axes.text(0.995, row, value, transform=margin, ha="right", va="center_baseline", size=7)
     return axes
 
 
@@ -94,9 +107,12 @@ def scale_for(axes: Axes, measure: Measure, wanted: np.ndarray, needed: np.ndarr
     if measure.logarithmic:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-    tick_numbers(axes.xaxis, shares=measure.share)
+    tick_numbers(
+        axes.xaxis, shares=measure.share, most=round(2.2 * WIDTH * axes.get_position().width)
+    )
     if measure.logarithmic and high / low > 5:
-        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=5))
+        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=4))
+        axes.xaxis.set_major_formatter("{x:.3g}")
     axes.set(xlim=(low, high), xlabel=measure.label)
     if measure.ideal is not None:
         axes.axvline(measure.ideal, color=FAINT, lw=0.8, ls="--", zorder=0.5)

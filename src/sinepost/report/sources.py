@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -31,7 +32,15 @@ class Sources:
         return None if table is None else table.set_index("measure")
 
     def label(self, variable: str) -> str:
-        return self.account.labels.get(variable, variable)
+        return self._labels.get(variable, variable)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """The study's own, over those that the final model has for well-known measurements."""
+        used = self.tables.get("model/variables", pd.DataFrame()).reindex(
+            columns=["variable", "label"]
+        )
+        return dict(used.dropna().itertuples(index=False)) | self.account.labels
 
     @property
     def unit(self) -> str:
@@ -54,3 +63,12 @@ class Sources:
 def everyone(table: pd.DataFrame) -> pd.DataFrame:
     """Return the rows for all clusters together."""
     return table[table["cluster"].fillna("") == ""]
+
+
+def cohort_size(sources: Sources) -> tuple[float, float] | None:
+    """Return the numbers of records and of events, unless a part of either is hidden."""
+    if (clusters := sources.get("describe/clusters")) is None:
+        return None
+    total = everyone(clusters)
+    sums = (clusters if total.empty else total)[["n", "events"]].sum(skipna=False)
+    return None if sums.isna().any() else (sums["n"], sums["events"])

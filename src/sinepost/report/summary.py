@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sinepost.report.blocks import Section
-from sinepost.report.sources import Sources
+from sinepost.report.sources import Sources, cohort_size
 from sinepost.report.wording import counted, percent, that_apply, whole
 
 _MODELS = {
@@ -69,12 +69,11 @@ def period(sources: Sources) -> str:
 def _cohort(sources: Sources) -> str:
     if (clusters := sources.get("describe/clusters")) is None:
         return ""
-    total = clusters["cluster"].fillna("") == ""
-    n, events = clusters.loc[total == total.any(), ["n", "events"]].sum(skipna=False)
     when = period(sources)
-    where = f"from {counted((~total).sum(), sources.unit)}{when and f', {when}'}"
-    if pd.isna(events) or pd.isna(n):
+    where = f"from {counted(clusters['cluster'].count(), sources.unit)}{when and f' ({when})'}"
+    if (size := cohort_size(sources)) is None:
         return f"The records are {where}."
+    n, events = size
     return (
         f"The cohort has {counted(n, 'record')} {where}, {whole(events)} of them "
         f"({percent(events / n)}) with {sources.account.outcome}."

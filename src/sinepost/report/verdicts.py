@@ -50,11 +50,9 @@ def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
             f"A C of {number(c['estimate'], 3)} is seldom real. Check that no predictor was "
             "recorded after the outcome, or is part of it.": c["estimate"] > SUSPECT_C,
             f"Risks are {_LEVELS[_side(oe)]} on average {_figures('O:E', oe)}. Recalibrate the "
-            "model before anyone reads them as probabilities.": _side(oe)
-            and _outside(oe["estimate"], NEAR_ONE),
-            f"The highest and lowest risks are {_SPREADS[_side(slope)]} {_figures('slope', slope)}.": (
-                _side(slope) and _outside(slope["estimate"], NEAR_ONE)
-            ),
+            "model before anyone reads them as probabilities.": _is_off(oe),
+            f"The highest and lowest risks are {_SPREADS[_side(slope)]} "
+            f"{_figures('slope', slope)}.": _is_off(slope),
             f"The level of risk may not carry over: at a new {unit}, O:E could be anywhere from "
             f"{_range(oe)}. Check it locally before use.": _reaches_beyond(oe),
             f"At a new {unit}, the calibration slope could be anywhere from {_range(slope)}.": (
@@ -93,6 +91,10 @@ def _outside(value: float, limits: tuple[float, float]) -> bool:
     return value < limits[0] or value > limits[1]
 
 
+def _is_off(row: pd.Series) -> bool:
+    return _side(row) != 0 and _outside(row["estimate"], NEAR_ONE)
+
+
 def _reaches_beyond(row: pd.Series) -> bool:
     return _outside(row["pi_lower"], TOLERABLE) or _outside(row["pi_upper"], TOLERABLE)
 
@@ -124,7 +126,7 @@ def _level(oe: pd.Series, sources: Sources) -> str:
     opening = f"Averaged over {sources.unit}s, for" if sources.by_cluster else "For"
     verdict = _LEVELS[_side(oe)]
     return (
-        f"{opening} every 100 patients with {sources.account.outcome} that the model expected, "
+        f"{opening} every 100 cases of {sources.account.outcome} that it predicted, "
         f"there were {number(100 * oe['estimate'], 0)} {_figures('O:E', oe)}"
         f"{verdict and f', so its risks are {verdict}'}."
     )
@@ -139,13 +141,14 @@ def _spread(slope: pd.Series) -> str:
 def _elsewhere(pooled: pd.DataFrame, sources: Sources) -> str:
     c, oe, slope = (pooled.loc[measure] for measure in ("c", "oe", "slope"))
     per_hundred = span(100 * oe["pi_lower"], 100 * oe["pi_upper"], 0)
-    ranges = that_apply(
-        {
-            f"a C of {_range(c)}": _range(c),
-            f"{per_hundred} such patients for every 100 expected": per_hundred,
-            f"a slope of {_range(slope)}": _range(slope),
-        }
+    ranges = listed(
+        that_apply({f"a C of {_range(c)}": _range(c), f"a slope of {_range(slope)}": _range(slope)})
     )
-    if not ranges:
-        return f"This study cannot say: that takes separate results from three or more {sources.unit}s."
-    return f"At one like these, expect {listed(ranges)} (95% prediction intervals)."
+    if not (ranges or per_hundred):
+        return f"This study cannot say: that takes results from three or more {sources.unit}s."
+    sentences = {
+        f"At one like these, expect {ranges}.": ranges,
+        f"For every 100 cases predicted, expect {per_hundred}.": per_hundred,
+        "These are 95% prediction intervals.": True,
+    }
+    return " ".join(that_apply(sentences))

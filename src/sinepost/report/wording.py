@@ -22,6 +22,14 @@ def number(value: float, digits: int) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−")
 
 
+def significant(value: float, figures: int = 3) -> str:
+    """Format a value of unknown size. Whole digits are never rounded away."""
+    if pd.isna(value):
+        return BLANK
+    shown = f"{value:,.0f}" if abs(value) >= 10 ** (figures - 1) else f"{value:z.{figures}g}"
+    return shown.replace("-", "−")
+
+
 def whole(count: float) -> str:
     return HIDDEN if pd.isna(count) else f"{count:,.0f}"
 
@@ -99,6 +107,11 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 
 def capital(words: str) -> str:
     return words[:1].upper() + words[1:]
+
+
+def level_name(group: object, level: str) -> str:
+    """Levels are read in lower case, which does not suit an ethnic group."""
+    return level.title() if group == "ethnicity" else level
 
 
 def that_apply(sentences: dict[str, object]) -> list[str]:

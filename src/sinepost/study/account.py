@@ -81,11 +81,7 @@ def account(study: Study) -> dict[str, Any]:
             for name in ANALYSES
             if (section := getattr(study, name))
         },
-        labels={
-            name: details.label
-            for name, details in study.variables.items()
-            if getattr(details, "label", None)
-        },
+        labels={name: given.label for name, given in study.variables.items() if given.label},
         methods=methods(study),
         departures=departures(study) if study.main_model == "xgboost" else [],
         notes=notes(study),
@@ -105,6 +101,13 @@ def departures(study: Method) -> list[str]:
     paper = Method(predictors=study.predictors, method="protocol")
     folds, eliminate, narrow, tune = study.folds, study.eliminate, study.narrow, study.tune
     sentences = {
+        "Elimination was repeated within each model's training records, not run once on the "
+        "whole cohort.": eliminate.enabled and eliminate.sees == "training",
+        "Narrowing was repeated within each model's training records, not run once on the "
+        "whole cohort.": narrow.sees == "training",
+        "Where records named their patient, nobody was on both sides of a split.": (
+            folds.separate_patients
+        ),
         "An eta or a colsample_bytree of 0, with which nothing is learnt, was not tried.": True,
         f"The protocol gives no number of trees; {study.learner.rounds:,} were used.": (
             not study.learner.stop_early
@@ -118,9 +121,6 @@ def departures(study: Method) -> list[str]:
         f"Predictors were dropped when over {study.missingness.max_missing_share:.0%} missing, "
         "not 30%.": study.missingness.max_missing_share != paper.missingness.max_missing_share,
         f"There were at most {folds.count} inner folds, not 5.": folds.count != paper.folds.count,
-        "Where records named their patient, nobody was on both sides of a split.": (
-            folds.separate_patients
-        ),
         "Large inner fits, which only rank candidates, used a weighted sample of the commoner "
         "outcome. Validated and final models used every row.": folds.thin_to is not None,
         f"Numbers were cut into at most {study.learner.max_bin} bins, not XGBoost's 256.": (
@@ -134,8 +134,6 @@ def departures(study: Method) -> list[str]:
         f"Narrowing did not begin from XGBoost's defaults, but from "
         f"{'; or from '.join(map(_changes, narrow.start))}.": (narrow.start != paper.narrow.start),
         "No predictor was eliminated.": not eliminate.enabled,
-        "Elimination was repeated within each model's training records, not run once on the "
-        "whole cohort.": eliminate.enabled and eliminate.sees == "training",
         "Whole variables were eliminated, not one-hot columns.": (
             eliminate.enabled and eliminate.unit == "variable"
         ),
@@ -149,8 +147,6 @@ def departures(study: Method) -> list[str]:
         "was then tuned on its own set, of that size or one step larger.": (
             eliminate.enabled and eliminate.ranking == "folds"
         ),
-        "Narrowing was repeated within each model's training records, not run once on the "
-        "whole cohort.": narrow.sees == "training",
         "Narrowing raced a few values of each hyperparameter, not every value.": (
             narrow.search == "coarse_to_fine"
         ),

@@ -52,9 +52,10 @@ def _linked_data(study: Study) -> str:
 def _ready_data(study: Study) -> str:
     assert study.cohort is not None
     conditions = "; ".join(map(_condition, study.cohort.include))
+    others = conditions and f", as were those that did not have: {conditions}"
     return (
         "The cohort was a prepared table with a row for each record. Rows with no outcome were "
-        f"left out and counted{conditions and f', as were those that failed a condition ({conditions})'}."
+        f"left out and counted{others}."
     )
 
 
@@ -108,7 +109,10 @@ def _model(study: Study) -> str:
     if not study.fits_main_model:
         return ""
     fitted = _REGRESSIONS.get(study.model) or _boosting(study)
-    return f"{fitted} Classes were not reweighted or resampled to balance them, and the output is a probability."
+    return (
+        f"{fitted} The validated and final models used every training record, with no weighting "
+        "or resampling to balance the classes. The output is a probability."
+    )
 
 
 def _boosting(study: Study) -> str:

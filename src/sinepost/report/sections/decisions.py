@@ -42,7 +42,7 @@ def section(sources: Sources) -> Section | None:
         findings["Acting on it"] = _finding(pooled, sources)
         concerns = _concerns(pooled, sources)
         methods.append(
-            f"A threshold was chosen to keep the share of {meaning(capped_rate(sources), sources)} "
+            f"A threshold was chosen to keep the share {meaning(capped_rate(sources), sources)} "
             f"to {stated(sources.account.decision.cap)}. Each model had its own, learnt from "
             "out-of-fold predictions within its training records, and its errors were then "
             "counted on held-out records."
@@ -67,15 +67,15 @@ def section(sources: Sources) -> Section | None:
 
 
 def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
-    rate = capped_rate(sources)
+    rate, account = capped_rate(sources), sources.account
     capped, beside = pooled.loc[rate], pooled.loc[COMPANION[rate]]
     error = with_interval(*capped[["estimate", "lower", "upper"]], 1, shares=True)
     elsewhere = span(capped["pi_lower"], capped["pi_upper"], 1, shares=True)
     return (
         f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
-        f"patients. The share of {meaning(rate, sources)} was {error}, against a cap of "
-        f"{stated(sources.account.decision.cap)}"
-        f"{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The share of "
+        f"patients for {account.outcome}. The share {meaning(rate, sources)} was {error}, against "
+        f"a cap of {stated(account.decision.cap)}"
+        f"{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The share "
         f"{meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
     )
 
@@ -84,15 +84,15 @@ def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
     rate, cap = capped_rate(sources), sources.account.decision.cap or 0
     capped, estimate = pooled.loc[rate], pooled["estimate"]
     broken = capped["lower"] > cap or capped["estimate"] > CLEARLY_OVER * cap
-    share = f"the share of {meaning(rate, sources)}"
+    fragile = not broken and capped["pi_upper"] > CLEARLY_OVER * cap
+    the_cap, share = f"The cap of {stated(cap)}", f"the share {meaning(rate, sources)}"
     return that_apply(
         {
-            f"The cap of {stated(cap)} was exceeded: {share} was {percent(capped['estimate'])}.": broken,
-            f"The cap of {stated(cap)} may not hold at a new {sources.unit}: there, {share} could "
-            f"reach {percent(capped['pi_upper'])}.": not broken
-            and capped["pi_upper"] > CLEARLY_OVER * cap,
-            f"A flag is more often wrong than right: {percent(estimate['false_discovery_rate'], 0)} "
-            f"of those flagged were patients {sources.account.non_events}.": (
+            f"{the_cap} was exceeded: {share} was {percent(capped['estimate'])}.": broken,
+            f"{the_cap} may not hold at a new {sources.unit}: there, {share} could reach "
+            f"{percent(capped['pi_upper'])}.": fragile,
+            f"A flag is more often wrong than right: {percent(estimate['false_discovery_rate'], 0)}"
+            f" of those flagged were patients {sources.account.non_events}.": (
                 rate == "false_positive_rate" and estimate["false_discovery_rate"] > 0.5
             ),
             f"To meet the cap, the model flags only {percent(estimate['flagged_share'])} of "
@@ -103,7 +103,7 @@ def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
 
 def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
     columns: dict[str, list[Cell] | list[str]] = {
-        "Rate": [Cell(name, meaning(rate, sources)) for rate, name in RATES.items()],
+        "Rate": [Cell(name, f"share {meaning(rate, sources)}") for rate, name in RATES.items()],
         "Pooled" if sources.by_cluster else "Estimate": estimates(
             pooled, "estimate", 1, shares=True
         ),
@@ -146,15 +146,16 @@ def _in_use(thresholds: pd.DataFrame) -> pd.DataFrame:
 
 def _threshold_table(thresholds: pd.DataFrame, sources: Sources) -> Table:
     if len(thresholds) > len(_ROUND_THRESHOLDS):
-        distance = np.abs(thresholds[["threshold"]].to_numpy(float) - _ROUND_THRESHOLDS)
+        at = thresholds[["threshold"]].to_numpy(float)
+        distance = np.abs(at - _ROUND_THRESHOLDS[max(at.max(), 0.01) >= _ROUND_THRESHOLDS])
         thresholds = thresholds.iloc[np.unique(distance.argmin(axis=0))]
     columns = {
         "Threshold": [stated(threshold) for threshold in thresholds["threshold"]],
         **{name: estimates(thresholds, rate, 1, shares=True) for rate, name in RATES.items()},
         "Net benefit per 100": numbers(100 * thresholds["net_benefit"], 1),
     }
-    meanings = "; ".join(
-        f"{name}: {meaning(rate, sources)}" for rate, name in list(RATES.items())[1:]
+    meanings = ". ".join(
+        f"{name}: the share {meaning(rate, sources)}" for rate, name in list(RATES.items())[1:]
     )
     note = f"{meanings}. A threshold picked from this table will do less well than it shows."
     caption = "Errors at each threshold over all tested records, with 95% confidence intervals"

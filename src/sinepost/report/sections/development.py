@@ -9,7 +9,15 @@ from sinepost.report.blocks import Block, Cell, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, FAINT, INK, new_axes, panels, tick_numbers
 from sinepost.report.plots import add_legend, bar_plot, faint_lines
 from sinepost.report.sources import Sources
-from sinepost.report.wording import BLANK, counted, counts, numbers, percent, texts, whole
+from sinepost.report.wording import (
+    counted,
+    counts,
+    numbers,
+    percent,
+    significant,
+    texts,
+    whole,
+)
 
 UNSTABLE = 0.5
 """A variable that fewer than this share of the validated models chose."""
@@ -77,7 +85,7 @@ def _elimination(curve: pd.DataFrame) -> Figure:
         faint_lines(axes, drawn, "held_out", ["kept", "inner_c"], "A validated model")
         axes.plot(chosen["kept"], chosen["inner_c"], "o", color=INK, ms=5, label="Chosen")
         axes.set(xscale="log", xlabel=f"{unit.capitalize()}s kept", ylabel="C on the inner folds")
-        tick_numbers(axes.xaxis)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         tick_numbers(axes.yaxis)
         steps = (1, 2, 5) if curve["kept"].max() < 300 else (1,)
         axes.xaxis.set_major_locator(LogLocator(subs=steps))
@@ -86,8 +94,9 @@ def _elimination(curve: pd.DataFrame) -> Figure:
         return axes
 
     legend = (
-        f"The final model kept {whole(chosen['kept'].max())} of {counted(curve['kept'].max(), unit)}"
-        ". C on the inner folds made that choice, so it is not an estimate of performance."
+        f"Of {counted(curve['kept'].max(), unit)}, the final model kept "
+        f"{whole(chosen['kept'].max())}. C on the inner folds made that choice, so it does not "
+        "estimate performance."
     )
     return Figure("elimination", "Recursive elimination", legend, draw, curve)
 
@@ -174,7 +183,7 @@ def _choices(choices: pd.DataFrame) -> list[Block]:
     names = {"Held out": [name or _FINAL for name in texts(choices["held_out"])]}
     sizes = {heading: counts(choices[c]) for c, heading in _SIZES.items() if c in choices}
     settings = {
-        heading: [BLANK if pd.isna(value) else f"{value:.4g}" for value in choices[column]]
+        heading: [significant(value) for value in choices[column]]
         for column, heading in _SETTINGS.items()
         if column in choices
     }

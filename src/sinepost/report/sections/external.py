@@ -51,7 +51,8 @@ def section(sources: Sources) -> Section | None:
         )
         if share > MANY_UNSCORED:
             concerns.append(
-                f"The model gave no risk for {percent(share, 0)} of records, and these results leave them out."
+                f"The model gave no risk for {percent(share, 0)} of records, and these results "
+                "leave them out."
             )
     if (inputs := sources.get("score/inputs")) is not None:
         columns = {

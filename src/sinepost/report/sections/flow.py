@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from sinepost.report.blocks import Figure, Section, Table
 from sinepost.report.drawing import ACCENT, FAINT, WIDTH, blank_axes
-from sinepost.report.sources import Sources
+from sinepost.report.sources import Sources, cohort_size
 from sinepost.report.wording import capital, counts, texts, whole
 
 _RECORDS = {"ambulance": "ambulance records", "emergency": "emergency department records"}
@@ -22,12 +22,14 @@ _LETTERS_ASIDE = 41
 def section(sources: Sources) -> Section | None:
     if (flow := sources.get("cohort/flow")) is None:
         return None
+    size = cohort_size(sources)
+    cohort = ["in the cohort", *([f"({whole(size[1])} events)"] if size else [])]
     figures = [
         Figure(
             f"flow-{source}" if source in _RECORDS else "flow-diagram",
             f"Flow of {_RECORDS.get(source, 'records')}",
             "A record is counted under the first reason that applies.",
-            partial(_diagram, steps),
+            partial(_diagram, steps, cohort),
             steps,
         )
         for source, steps in flow.groupby("source", sort=False)
@@ -43,16 +45,14 @@ def section(sources: Sources) -> Section | None:
     return Section("flow", "Flow of records", [*figures, table])
 
 
-def _diagram(steps: pd.DataFrame) -> Axes:
+def _diagram(steps: pd.DataFrame, cohort: list[str]) -> Axes:
     """Boxes down a spine say what is left, and boxes beside it say what went and why."""
     first, exclusions = steps.iloc[0], steps[steps["removed"].fillna(1) > 0]
     boxes = [(False, [whole(first["remaining"] + first["removed"]), "records read"])]
     for step in exclusions.itertuples():
         reason = f"{whole(step.removed)} removed: {_in_sentence(step.step)}"
         boxes += [(True, textwrap.wrap(reason, _LETTERS_ASIDE)), (False, [whole(step.remaining)])]
-    boxes[max(len(boxes) - 1, 1) :] = [
-        (False, [whole(steps["remaining"].iloc[-1]), "in the cohort"])
-    ]
+    boxes[max(len(boxes) - 1, 1) :] = [(False, [whole(steps["remaining"].iloc[-1]), *cohort])]
 
     placed, top = [], 0.05
     for aside, lines in boxes:

@@ -9,7 +9,16 @@ from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import interval_plot
 from sinepost.report.sources import Sources
 from sinepost.report.verdicts import TOLERABLE
-from sinepost.report.wording import capital, counts, estimates, listed, number, percent, stated
+from sinepost.report.wording import (
+    capital,
+    counts,
+    estimates,
+    level_name,
+    listed,
+    number,
+    percent,
+    stated,
+)
 
 WORSE_C = 0.03
 
@@ -28,7 +37,8 @@ def section(sources: Sources) -> Section | None:
         groups = groups.merge(errors, on=_KEYS, how="left", suffixes=("", "_errors"))
         shown |= {name: rate_measure(name, sources) for name in (rate, COMPANION[rate])}
         headings |= {name: RATES[name] for name in shown if name in RATES}
-    groups = groups.assign(group=groups["group"].map(sources.label))
+    levels = list(map(level_name, groups["group"], groups["level"]))
+    groups = groups.assign(group=groups["group"].map(sources.label), level=levels)
     figures: list[Block] = [
         _figure(groups, name, shown[name]) for name in (*_HEADINGS, rate) if name
     ]

@@ -51,10 +51,11 @@ def section(sources: Sources) -> Section | None:
         blocks.append(_comparison(names, compared))
         if differing := list(names[compared["standardised_difference"].abs() > REAL_DIFFERENCE]):
             concerns.append(
-                f"Linked and unlinked patients differ in {listed(differing)}, so the cohort may not represent all who are conveyed."
+                f"Linked and unlinked patients differ in {listed(differing)}, so the cohort "
+                "may not represent all who are conveyed."
             )
     if (gaps := sources.get("link/gaps")) is not None:
-        legend = "A tail that has died away by the right-hand edge suggests that the window is wide enough, and that few links are false."
+        legend = "A tail that dies away before the linkage window ends suggests few false links."
         title = "Time from incident to arrival in linked records"
         blocks.append(Figure("linkage-gaps", title, legend, lambda: _histogram(gaps), gaps))
     if (adjustments := sources.get("ingest/adjustments")) is not None:

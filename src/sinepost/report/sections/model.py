@@ -13,6 +13,7 @@ from sinepost.report.wording import (
     numbers,
     percent,
     percents,
+    significant,
     texts,
     whole,
 )
@@ -88,9 +89,7 @@ def _terms(terms: pd.DataFrame, sources: Sources) -> Table:
     columns = {
         "Variable": texts(terms["variable"].map(sources.label)),
         "Level": texts(terms["level"]),
-        heading: [
-            BLANK if pd.isna(c) else f"{c:.4g}".replace("-", "−") for c in terms["coefficient"]
-        ],
+        heading: [significant(c, 4) for c in terms["coefficient"]],
     }
     note = "The model file has every digit, and any recalibration."
     return Table("model-terms", "The final model’s terms", columns, note, words=["Level"])

@@ -6,20 +6,22 @@ from typing import Any
 import pandas as pd
 
 from sinepost.report.blocks import Block, Cell, Section, Table
-from sinepost.report.sources import Sources
+from sinepost.report.sources import Sources, cohort_size
 from sinepost.report.wording import (
     BLANK,
     HIDDEN,
     capital,
     counted,
     counts,
+    level_name,
     number,
     percent,
     percents,
-    text,
+    significant,
     texts,
     whole,
 )
+from sinepost.validation.describe import OTHERS
 
 _LEADING, _FURTHER, _LEVELS, _BY_CLUSTER = 6, 30, 6, 5
 _SIDES = {"": "n", "_events": "events", "_non_events": "non_events"}
@@ -48,21 +50,24 @@ def section(sources: Sources) -> Section | None:
                 sources,
             ),
         ]
-    if (clusters := sources.get("describe/clusters")) is not None and len(clusters) > 1:
-        blocks.append(_by_cluster(clusters, sources))
+    if (clusters := sources.get("describe/clusters")) is not None and clusters[
+        "cluster"
+    ].count() > 1:
+        blocks.append(_by_cluster(clusters.dropna(subset="cluster"), sources))
     if (size := sources.get("describe/sample_size")) is not None:
         study, needed = size.iloc[0], size["required"].max()
         blocks.append(_sample_size(size))
+        parameters = counted(study["parameters"], "candidate parameter")
         methods["Sample size"] = (
             "All eligible records were used. By Riley’s criteria (BMJ 2020;368:m441), "
-            f"{counted(study['parameters'], 'candidate parameter')}, an outcome rate of "
-            f"{percent(study['prevalence'])} and a Cox-Snell R² of {number(study['r2'], 3)} (from "
-            f"{study['basis']}) call for {whole(needed)} patients. The study has {whole(study['n'])}."
+            f"{parameters}, an outcome rate of {percent(study['prevalence'])} and a Cox-Snell R² "
+            f"of {number(study['r2'], 3)} (from {study['basis']}) call for {whole(needed)} "
+            f"patients. The study has {whole(study['n'])}."
         )
         if study["n"] < needed:
             concerns.append(
-                f"The cohort is too small for its {counted(study['parameters'], 'candidate parameter')}: "
-                f"Riley’s criteria call for {whole(needed)} patients, and it has {whole(study['n'])}."
+                f"The cohort is too small for its {parameters}: Riley’s criteria call for "
+                f"{whole(needed)} patients, and it has {whole(study['n'])}."
             )
     return (
         Section("patients", "Patients", blocks, concerns=concerns, methods=methods)
@@ -90,6 +95,9 @@ def _by_outcome(
 ) -> Table | None:
     of = table[table["variable"].isin(variables)].groupby("variable")
     rows = [row for variable in variables for row in _rows(of.get_group(variable), sources)]
+    if rows and (size := cohort_size(sources)):
+        n, events = size
+        rows.insert(0, ["Records", *counts([n, events, n - events])])
     headings = ["Characteristic", "All", f"With {sources.account.outcome}", "Without"]
     note = (
         f"Number of records (%), or median (quartiles). Of a predictor’s categories, only the "
@@ -117,20 +125,20 @@ def _rows(rows: pd.DataFrame, sources: Sources) -> Iterator[list[str | Cell]]:
                 HIDDEN if pd.isna(row[n]) else f"{whole(row[n])} ({percent(row[f'share{side}'])})"
                 for side, n in _SIDES.items()
             ]
-            yield [Cell(text(row["level"]), indent=True), *cells]
+            yield [Cell(level_name(row["group"], row["level"]), indent=True), *cells]
 
 
 def _median(row: dict[str, Any], side: str = "") -> str:
     lower, median, upper = (row.get(f"{name}{side}") for name in ("q1", "median", "q3"))
     if pd.isna(median):
         return BLANK
-    return f"{median:.4g} ({lower:.4g} to {upper:.4g})".replace("-", "−")
+    return f"{significant(median)} ({significant(lower)} to {significant(upper)})"
 
 
 def _by_cluster(clusters: pd.DataFrame, sources: Sources) -> Table:
-    names = clusters["cluster"].fillna("")
+    names = clusters["cluster"]
     columns = {
-        capital(sources.unit): [name or "All" for name in names],
+        capital(sources.unit): texts(names),
         "Records": counts(clusters["n"]),
         "Events": counts(clusters["events"]),
         "Rate": percents(clusters["share"]),
@@ -139,7 +147,7 @@ def _by_cluster(clusters: pd.DataFrame, sources: Sources) -> Table:
         for variable in _most_telling(table, sources)[:_BY_CLUSTER]:
             rows = table[table["variable"] == variable]
             title, numbers = _title(rows, sources), rows[rows["kind"] == "number"]
-            levels = rows[rows["kind"] == "level"]
+            levels = rows[(rows["kind"] == "level") & (rows["level"] != OTHERS)]
             if len(numbers):
                 own = numbers.set_index("cluster").reindex(names).to_dict("records")
                 columns[f"{title}: median (quartiles)"] = [_median(row) for row in own]

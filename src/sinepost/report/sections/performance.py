@@ -119,7 +119,8 @@ _MEASURES = (
 def _validation(sources: Sources) -> str:
     unit, folds = sources.unit, sources.account.folds
     if not sources.fitted:
-        design = f"Performance was measured {f'in each {unit}' if sources.by_cluster else 'on all records together'}."
+        where = f"in each {unit}" if sources.by_cluster else "on all records together"
+        design = f"Performance was measured {where}."
     elif sources.by_cluster:
         design = (
             f"Each {unit} was held out in turn, and its risks came from a model fitted to the "
