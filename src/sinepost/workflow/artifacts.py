@@ -15,14 +15,14 @@ from sinepost.workflow.files import replacing
 def write_artifact(path: Path, content: Any) -> None:
     with replacing(path) as partial:
         match path.suffix:
+            case _ if isinstance(content, bytes):
+                partial.write_bytes(content)
             case ".csv":
                 write_csv(content, partial)
             case ".parquet":
                 content.to_parquet(partial, index=False)
             case ".arrow":
                 content.reset_index(drop=True).to_feather(partial, chunksize=max(len(content), 1))
-            case _ if isinstance(content, bytes):
-                partial.write_bytes(content)
             case ".json":
                 partial.write_bytes(json.dumps(content, allow_nan=False).encode() + b"\n")
             case _:
