@@ -5,15 +5,19 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-OUTCOMES = ("events", "non_events")
-"""The usual `counts`. A table with `n` and `events` need not have `non_events` itself."""
+from sinepost.release.screen import OUTCOMES as OUTCOMES
+from sinepost.release.screen import Screen
+
+AS_IT_IS = 6
+"""Decimal places for a number that already follows from rounded counts."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Three labels are known by name.
+    """Some labels are known by name.
 
-    Rows go whose `cluster` is a hidden hospital, or whose `variable` or `level` is rare.
+    Rows go whose `cluster` or `hospital` is hidden, or whose `variable` or `level` is rare. A row
+    stays whose `held_out` is hidden, but without its counts.
     """
 
     description: str
@@ -30,3 +34,10 @@ class Rule:
     """Totals and rates, worked out again from the rounded counts."""
     prepare: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     """Reshapes the private table first, as when its counts overlap."""
+    protect: Callable[[pd.DataFrame, Screen], pd.DataFrame] | None = None
+    """Hides, merges and rounds in place of the usual way, and deals with hidden hospitals."""
+
+    @property
+    def columns(self) -> list[str]:
+        named = [*self.labels, *self.counts, *self.derived, *self.statistics, "hidden"]
+        return list(dict.fromkeys(named))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from sinepost.stats.likelihood import Logistic, maximise
-from sinepost.stats.sample import Floats, Mask, Sample, divide
+from sinepost.stats.sample import Floats, Integers, Mask, Sample, divide
 
 NORMAL_QUANTILE = 1.959963984540054
 """For a 95% interval."""
@@ -42,14 +42,18 @@ def concordance(sample: Sample) -> Estimates:
 
 
 def observed_over_expected(sample: Sample) -> Estimates:
+    return ratio_to_expected(
+        sample.clusters.sizes, sample.events, sample.clusters.total(sample.risk)
+    )
+
+
+def ratio_to_expected(n: Floats | Integers, events: Floats, expected: Floats) -> Estimates:
     """Return O:E, with an interval built on its logarithm (Debray and others 2017).
 
     With only one class that variance is undefined or zero, and the interval is exact binomial.
     """
-    n, events = sample.clusters.sizes, sample.events
-    expected = sample.clusters.total(sample.risk)
     ratio = divide(events, expected)
-    log_se = np.where(sample.has_both_classes, np.sqrt(divide(1 - events / n, events)), np.nan)
+    log_se = np.where((events > 0) & (events < n), np.sqrt(divide(1 - events / n, events)), np.nan)
     factor = np.exp(NORMAL_QUANTILE * log_se)
     lowest_rate = 0.025 ** (1 / n)
     classes = [events == 0, events == n]

@@ -1,6 +1,7 @@
 """The least sample for developing a model of a binary outcome (Riley and others 2019)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -10,9 +11,9 @@ _MARGIN = 0.05
 """Both the optimism allowed in Nagelkerke's R² and the error allowed in the overall risk."""
 
 
-def greatest_r_squared(prevalence: float) -> float:
-    """Return the Cox-Snell R² of a perfect model."""
-    return -math.expm1(-2 * (entr(prevalence) + entr(1 - prevalence)))
+def greatest_r_squared(prevalence: Any) -> Any:
+    """Return the Cox-Snell R² of a perfect model, for one prevalence or an array."""
+    return -np.expm1(-2 * (entr(prevalence) + entr(1 - prevalence)))
 
 
 def r_squared_from_c(c_statistic: float, prevalence: float) -> float:

@@ -55,39 +55,44 @@ def describe_cohort(
     blanks = predictors[ungrouped].isna().sum()
     most_complete = blanks.sort_values(kind="stable").index[:_PREDICTORS_BY_CLUSTER]
     by_outcome: list[dict[str, Any]] = []
-    by_cluster, missing = [], {}
+    by_cluster, follow_cluster, missing = [], [], {}
+    _, first_rows = np.unique(cluster, return_index=True)
     for variable in [*grouped, *ungrouped]:
         one = _characteristic(
             variable, predictors.get(variable), grouped.get(variable), variable in event_only
         )
         by_outcome += _by_outcome(one, is_event)
+        first = one.cell[first_rows]
+        if np.ptp(first) > 0 and np.array_equal(one.cell, first[cluster]):
+            follow_cluster.append(variable)
         if variable not in event_only:
             is_blank = one.cell == len(one.cells) - 1
             missing[variable] = np.bincount(cluster[is_blank], minlength=names.size)
         if one.group or variable in most_complete:
             by_cluster.append(_by_cluster(one, names, cluster))
     summaries = [f"{summary}{side}" for side in SIDES for summary in SUMMARIES]
-    characteristics = _table(by_outcome, _NAMES, ["events", "non_events"], ["varied", *summaries])
+    characteristics = _table(
+        by_outcome, _NAMES, ["n", "events", "non_events"], ["varied", *summaries]
+    )
+    characteristics["follows_cluster"] = characteristics["variable"].isin(follow_cluster)
+    total = pd.Series({"n": len(rows), "events": is_event.sum(), "non_events": (~is_event).sum()})
     no_rows = _table([], ["cluster", *_NAMES], ["n"], ["share", "varied", *QUARTILES])
     return {
         "clusters": pd.DataFrame(
             {"cluster": names, "n": sizes, "events": events, "share": events / sizes}
         ),
         "dates": _dates(rows["time"]),
-        "characteristics": with_shares(characteristics, events.sum(), (sizes - events).sum()),
+        "characteristics": with_shares(characteristics, total),
         "by_cluster": pd.concat([no_rows, *by_cluster], ignore_index=True).astype(no_rows.dtypes),
         "missingness": _missingness(missing, names, sizes),
     }
 
 
-def with_shares(table: pd.DataFrame, events: float, non_events: float) -> pd.DataFrame:
-    """Add `n`, and each row's share of all patients, of the events and of the non-events."""
-    n = table["events"] + table["non_events"]
+def with_shares(table: pd.DataFrame, total: pd.Series) -> pd.DataFrame:
+    """Add each row's share of all patients, of the events and of the non-events."""
+    columns = zip(SIDES, ("n", "events", "non_events"), strict=True)
     return table.assign(
-        n=n,
-        share=divide(n, events + non_events),
-        share_events=divide(table["events"], events),
-        share_non_events=divide(table["non_events"], non_events),
+        **{f"share{side}": divide(table[c], float(total[c])) for side, c in columns}
     )
 
 
@@ -125,7 +130,7 @@ def _has_three_values(numbers: Floats) -> bool:
 def _by_outcome(one: _Characteristic, is_event: np.ndarray) -> Iterator[dict[str, Any]]:
     def row(kind: str, level: str | None, events: int, non_events: int) -> dict[str, Any]:
         names = dict(zip(_NAMES, (one.variable, one.group, kind, level), strict=True))
-        return names | {"events": events, "non_events": non_events}
+        return names | {"n": events + non_events, "events": events, "non_events": non_events}
 
     if one.numbers is not None:
         known = ~np.isnan(one.numbers)

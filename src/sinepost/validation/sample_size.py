@@ -28,7 +28,7 @@ class Requirement:
 
 
 def requirement(parameters: int, prevalence: float, settings: SampleSize) -> Requirement:
-    greatest = greatest_r_squared(prevalence)
+    greatest = float(greatest_r_squared(prevalence))
     if settings.c_statistic:
         r2 = r_squared_from_c(settings.c_statistic, prevalence)
         basis = f"an expected C of {settings.c_statistic:g}"

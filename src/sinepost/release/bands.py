@@ -1,0 +1,95 @@
+"""Protecting curves and thresholds, by merging the bands of risk that they all come from."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+import pandas as pd
+
+from sinepost.release.cells import Cells, Counts, merge_neighbours, significant
+from sinepost.release.screen import Screen, WithheldError
+from sinepost.stats.sample import Floats
+from sinepost.validation.curves import THRESHOLDS, curve_tables, threshold_table
+
+_LEAST_OVERALL = 20
+"""Of each class in a band, so that rounding moves a band's rate by a tenth at most."""
+_CHARTED_FROM = 50
+"""Of each class, for a hospital to have curves of its own."""
+
+
+def from_bands(name: str, _: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """Return a table made afresh from the merged bands, in place of the private one."""
+    return _released(screen)[name]
+
+
+@lru_cache(maxsize=1)
+def _released(screen: Screen) -> dict[str, pd.DataFrame]:
+    table = _merged(screen)
+    edges = table["from_risk"][table["cluster"].isna()].to_numpy()
+    return {"bands": table, "thresholds": threshold_table(table, edges[1:]), **curve_tables(table)}
+
+
+def _merged(screen: Screen) -> pd.DataFrame:
+    """The hospitals share their edges, which are some of the overall ones.
+
+    So whatever is left after any subtraction is a sum of whole cells, none of them small.
+    """
+    cells, private = screen.cells, screen.tables["evaluate/bands"]
+    edges = np.append(0, THRESHOLDS)
+    cluster, names = private["cluster"].factorize(use_na_sentinel=False)
+    band = edges.searchsorted(private["from_risk"], "right") - 1
+    columns = ["events", "non_events", "flagged_events", "flagged_non_events", "expected"]
+    sums = np.zeros((edges.size, names.size, len(columns)))
+    np.add.at(sums, (band, cluster), private[columns].to_numpy(np.float64))
+
+    least = cells.profile.hide_up_to + 1
+    starts = _starts(sums[:, :1], np.array([max(least, _LEAST_OVERALL)]), cells)
+    if not starts.size:
+        raise WithheldError("there are too few events, or too few non-events")
+    edges, sums = edges[starts], np.add.reduceat(sums, starts)
+    tables = [_rounded(names[:1], edges, sums[:, :1], cells)]
+
+    rarer = sums.sum(axis=0)[:, :2].min(axis=1)
+    is_hidden = screen.is_hidden(pd.Series(names))
+    charted = (rarer >= max(least, _CHARTED_FROM)) & ~is_hidden & names.notna()
+    while charted.any():
+        # The other hospitals are one more row, which is never shown but can be worked out.
+        rest = sums[:, :1] - sums[:, charted].sum(axis=1, keepdims=True)
+        sizes = rest.sum(axis=(0, 1))[:2]
+        if not sizes.any() or sizes.min() >= _CHARTED_FROM:
+            needed = np.append(np.full(charted.sum(), least), 0)
+            starts = _starts(np.concatenate([sums[:, charted], rest], axis=1), needed, cells)
+            if starts.size > 1:
+                merged = np.add.reduceat(sums[:, charted], starts)
+                tables.append(_rounded(names[charted], edges[starts], merged, cells))
+            break
+        charted[np.where(charted, rarer, np.inf).argmin()] = False
+    return pd.concat(tables, ignore_index=True)
+
+
+def _starts(sums: Floats, least: np.ndarray, cells: Cells) -> np.ndarray:
+    """Merge bands until each row has `least` of each class, and no small part either side of its
+    own model's threshold, whose counts are in another table."""
+    classes, flagged = sums[..., :2], sums[..., 2:4]
+    parts = np.concatenate([flagged, classes - flagged], axis=-1)
+    # Those counts are hidden anyway if one is small.
+    is_shown = ~cells.is_unfit(parts.sum(axis=0))
+    counts = np.concatenate([classes, parts * is_shown[:, None]], axis=-1)
+    return merge_neighbours(counts, partial(_is_enough, least=least, cells=cells))
+
+
+def _is_enough(counts: Counts, least: np.ndarray, cells: Cells) -> bool:
+    return bool((counts[:, :2] >= least[:, None]).all() and not cells.is_small(counts).any())
+
+
+def _rounded(names: pd.Index, edges: Floats, sums: Floats, cells: Cells) -> pd.DataFrame:
+    events, non_events, _, _, expected = sums.transpose(2, 1, 0).reshape(sums.shape[2], -1)
+    shown = {"events": cells.rounded(events), "non_events": cells.rounded(non_events)}
+    mean_risk = significant(expected / (events + non_events))
+    return pd.DataFrame(
+        {
+            "cluster": names.repeat(edges.size),
+            "from_risk": np.tile(edges, names.size),
+            **shown,
+            "expected": mean_risk * sum(shown.values()),
+        }
+    )

@@ -1,0 +1,112 @@
+"""From a run's private tables to those that may go for output checking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sinepost.release.cells import blanked
+from sinepost.release.names import HOSPITAL_COLUMNS, Names
+from sinepost.release.rule import OUTCOMES, Rule
+from sinepost.release.rules import compare, modelling, points, records, results, update
+from sinepost.release.screen import Screen, WithheldError, with_non_events
+from sinepost.study.release import Release
+
+RULES = {
+    name: rule
+    for stage in (records, results, modelling, compare, points, update)
+    for name, rule in stage.RULES.items()
+}
+STATUS = "Ready for output checking"
+
+
+@dataclass(frozen=True)
+class Controlled:
+    tables: dict[str, pd.DataFrame]
+    account: dict[str, Any]
+    withheld: dict[str, str]
+    """The reason for each table that stays inside."""
+    pseudonyms: pd.DataFrame
+    """The key, which stays inside too."""
+
+
+def control(
+    tables: Mapping[str, pd.DataFrame], account: dict[str, Any], settings: Release, secret: bytes
+) -> Controlled:
+    screen = Screen(tables, settings)
+    names, profile = Names(screen, secret), settings.rules
+    released, withheld = {}, {}
+    for name, private in sorted(tables.items()):
+        try:
+            if name not in RULES:
+                raise WithheldError("no rule allows it to leave")
+            table = names.in_table(apply_rule(RULES[name], private, screen))
+            if profile.most_rows and len(table) > profile.most_rows:
+                raise WithheldError(f"it has more than the profile's {profile.most_rows:,} rows")
+            released[name] = table.reset_index(drop=True)
+        except WithheldError as reason:
+            withheld[name] = str(reason)
+    sentences = profile.sentences() + ["Hospitals have pseudonyms."] * settings.pseudonyms
+    rules = {"profile": profile.name, "rules": sentences, "status": STATUS}
+    key = pd.DataFrame(list(names.pseudonyms.items()), columns=["cluster", "pseudonym"])
+    return Controlled(released, names.in_settings(account) | {"release": rules}, withheld, key)
+
+
+def apply_rule(rule: Rule, private: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    table = with_non_events(rule.prepare(private) if rule.prepare else private)
+    table = table.reset_index(drop=True)
+    table = rule.protect(table, screen) if rule.protect else _hide(table, rule, screen)
+    if rule.derived:
+        table = table.assign(**{name: derive(table) for name, derive in rule.derived.items()})
+    table = table[[column for column in rule.columns if column in table]]
+    return pd.DataFrame({name: _typed(table[name], rule) for name in table.columns})
+
+
+def _hide(table: pd.DataFrame, rule: Rule, screen: Screen) -> pd.DataFrame:
+    named = {
+        column: screen.is_hidden(table[column]) for column in HOSPITAL_COLUMNS if column in table
+    }
+    nowhere = np.zeros(len(table), dtype=bool)
+    dropped = named.get("cluster", nowhere) | named.get("hospital", nowhere)
+    counts = [column for column in rule.counts if column in table]
+    if not counts:
+        return table[~dropped]
+    cells, outcomes = screen.cells, set(counts) == set(OUTCOMES)
+    parts = table[counts].to_numpy(np.float64, na_value=0)
+    hidden = cells.is_unfit(parts, outcomes=outcomes) | dropped | named.get("held_out", nowhere)
+    if rule.within is not None:
+        keys = [table[column] for column in rule.within] or [nowhere]
+        for rows in table.groupby(keys, dropna=False).indices.values():
+            hidden[rows] = cells.rows_to_hide(parts[rows], hidden[rows], outcomes=outcomes)
+    for column in {"cluster", "hospital"} & set(table):
+        # A name that is not in the cohort may be one patient's mistyped destination.
+        dropped = dropped | hidden & table[column].notna() & ~table[column].isin(
+            screen.hospitals.index
+        )
+    shown = table.assign(
+        **{column: cells.rounded(table[column].astype(float)) for column in counts}
+    )
+    return blanked(shown, hidden, [*counts, *rule.statistics]).assign(hidden=hidden)[~dropped]
+
+
+def _typed(column: pd.Series, rule: Rule) -> pd.Series:
+    """Give a column its precision, and one of the four types that a released table has."""
+    if column.name in rule.statistics:
+        return column.astype("float64").round(rule.statistics[str(column.name)]) + 0.0
+    column = column.infer_objects()
+    kind, known = column.dtype.kind, column.dropna()
+    is_total = (
+        column.name in rule.derived
+        and kind == "f"
+        and (known % 1 == 0).all()
+        and not known.between(0, 1).all()
+    )
+    if column.name in rule.counts or kind in "iu" or is_total:
+        return column.astype("Int64")
+    if kind == "f":
+        return column.astype("float64")
+    if pd.api.types.infer_dtype(known) == "boolean":
+        return column.astype("boolean")
+    return column.astype("str").replace("", None)

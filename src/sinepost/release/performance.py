@@ -1,0 +1,195 @@
+"""Protecting measures of performance, each of which could give a count away."""
+
+import numpy as np
+import pandas as pd
+
+from sinepost.release.cells import Cells, blanked, significant
+from sinepost.release.patients import with_outcomes
+from sinepost.release.screen import OUTCOMES, Screen, WithheldError, merged_name
+from sinepost.stats.measures import ratio_to_expected
+from sinepost.stats.sample import Mask, divide
+from sinepost.stats.sample_size import greatest_r_squared
+from sinepost.stats.thresholds import CELLS
+from sinepost.validation.errors import with_rates
+from sinepost.validation.pool import LARGE_CLUSTER, SCALES
+
+ENDS = ("", "_lower", "_upper")
+POOLED = ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"]
+
+_MEASURES = [f"{measure}{end}" for measure in SCALES for end in ENDS]
+_RATIO = [f"oe{end}" for end in ENDS]
+# With this many of each class, rounded intervals cannot place a count to within ten.
+_VAGUE_FROM = 200
+_NEARLY_ALL = 0.95
+_FINE_FROM = 5
+
+
+def places(measure: str) -> int:
+    """The measures that track a count of events most closely keep the fewest."""
+    return 3 if measure in ("c", "brier") else 2
+
+
+def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """Every hospital stays listed. A large one that covers for a small one keeps its measures."""
+    hidden = screen.is_hidden(table["cluster"])
+    shown = _following_counts(table, table["events"] / table["n"], hidden, screen.cells)
+    covers = hidden & (_rarer(table) >= max(_VAGUE_FROM, _least(screen.cells)))
+    shown.loc[covers, _MEASURES] = table.loc[covers, _MEASURES].round(2)
+    return shown
+
+
+def apparent(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    screen.require_cohort_counts()
+    hidden = screen.cells.is_unfit(table[[*OUTCOMES]].to_numpy())
+    return _following_counts(table, table["events"] / table["n"], hidden, screen.cells)
+
+
+def groups(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    table = table.assign(rate=table["events"] / table["n"])
+    table = _merge_levels(table, [*OUTCOMES], ["n", "expected"], screen, _merged_in_groups(screen))
+    is_mixed = table["main_share"] < _NEARLY_ALL
+    too_few = table["main_share"].notna() & (_rarer(table) < _VAGUE_FROM)
+    table = blanked(table, is_mixed | too_few, _MEASURES)
+    hidden = screen.cells.is_unfit(table[[*OUTCOMES]].to_numpy(), outcomes=True)
+    shown = _following_counts(table, table["rate"], hidden, screen.cells)
+    borrowed = table["main_share"].notna() & shown["c"].notna()
+    return shown.assign(note=shown["note"].mask(borrowed, "C and slope are the main group's"))
+
+
+def group_errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    table = _merge_levels(table, [*CELLS], [], screen, _merged_in_groups(screen))
+    return _rates(
+        table, screen.cells.is_unfit(table[[*CELLS]].to_numpy(), outcomes=True), screen.cells
+    )
+
+
+def errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    cells, counts = screen.cells, table[[*CELLS]].to_numpy()
+    dropped = screen.is_hidden(table["cluster"])
+    hidden = np.repeat(cells.is_unfit(counts[:1], outcomes=True), len(table))
+    hidden[1:] |= cells.rows_to_hide(counts[1:], dropped[1:], outcomes=True)
+    return _rates(table, hidden, cells).assign(threshold=significant(table["threshold"]))[~dropped]
+
+
+def case_mix(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    n = hospitals(_performance(screen), screen)["n"]
+    shown = table.assign(n=n, mean_risk=significant(table["mean_risk"]))
+    return shown[~screen.is_hidden(table["cluster"])]
+
+
+def pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    private = _performance(screen)
+    if min(private[[*OUTCOMES]].sum()) < _least(screen.cells):
+        raise WithheldError("there are too few events, or too few non-events")
+    return _pooled(table, private, hospitals(private, screen))
+
+
+def pooled_errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    private = screen.tables["evaluate/errors"]
+    shown = errors(private, screen).reindex(private.index)
+    if shown["hidden"][:1].any():
+        raise WithheldError("one kind of result at the threshold has too few patients")
+    return _pooled(table, private[1:], shown[1:])
+
+
+def _pooled(table: pd.DataFrame, private: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
+    """A pool of one is that hospital's own result, and a pool of two can be solved for both."""
+    table = table.assign(i2=table["i2"].round(), tau2=significant(table["tau2"], 2))
+    for row, measure, clusters in table[["measure", "clusters"]].itertuples():
+        if clusters == 1:
+            own = shown.loc[
+                private[measure] == table.loc[row, "estimate"], [f"{measure}{e}" for e in ENDS]
+            ]
+            table.loc[row, POOLED[:3]] = own.iloc[0].to_numpy(float) if len(own) else np.nan
+        elif clusters == 2 and len(private) == 2 and shown["n"].isna().any():
+            table.loc[row, POOLED] = np.nan
+        if clusters < _FINE_FROM and measure in SCALES:
+            table.loc[row, POOLED[:5]] = (
+                table.loc[row, POOLED[:5]].astype(float).round(places(measure))
+            )
+    # The notes count hospitals that have no events.
+    return table.assign(note=table["note"].str.extract("(no prediction interval.*)", expand=False))
+
+
+def _following_counts(
+    table: pd.DataFrame, rate: pd.Series, hidden: Mask, cells: Cells
+) -> pd.DataFrame:
+    """Round the counts, and move each measure that tracks the event rate to the rounded rate."""
+    shown = with_outcomes(table, hidden, cells)
+    mean_risk = significant(table["expected"] / table["n"])
+    new_rate = (shown["events"] / shown["n"]).clip(upper=1)
+    change = new_rate - rate
+    # One Newton step for the intercept, whose squared error is the inverse of its information.
+    shifts = {
+        "intercept": change * table["n"] * table["intercept_se"] ** 2,
+        "brier": change * (1 - 2 * mean_risk),
+        "nagelkerke": table["nagelkerke"]
+        * (divide(greatest_r_squared(rate), greatest_r_squared(new_rate)) - 1),
+    }
+    shown = shown.assign(
+        **{f"{m}{end}": table[f"{m}{end}"] + by for m, by in shifts.items() for end in ENDS}
+    )
+    few = hidden | (_rarer(table) < _least(cells))
+    shown = blanked(shown, few, _MEASURES).assign(expected=mean_risk * shown["n"])
+    ratio = ratio_to_expected(*(shown[c].to_numpy(float) for c in ("n", "events", "expected")))
+    shown[_RATIO] = np.column_stack([ratio.value, ratio.lower, ratio.upper])
+    # The private notes say such things as "only one event".
+    notes = np.select([hidden, few], ["hidden", "too few to show more"], "")
+    return shown.assign(note=pd.Series(notes, shown.index, dtype="str"))
+
+
+def _rates(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFrame:
+    shown = table.assign(**{cell: cells.rounded(table[cell]) for cell in CELLS}, hidden=hidden)
+    return with_rates(blanked(shown, hidden, [*CELLS]))
+
+
+def _merged_in_groups(screen: Screen) -> set[tuple[str, str]]:
+    """Return the levels that are merged in the description, or in the groups' performance."""
+    described, tested = screen.characteristics, screen.tables["evaluate/groups"]
+    merged = set(
+        described.loc[described["merged"], ["group", "level"]].itertuples(index=False, name=None)
+    )
+    for group, rows in tested.groupby("group"):
+        counts = np.column_stack([rows["events"], rows["n"] - rows["events"]])
+        already = [(group, level) in merged for level in rows["level"]]
+        hidden = screen.cells.rows_to_hide(counts, already, outcomes=True)
+        merged |= {(group, level) for level in rows["level"][hidden]}
+    return merged
+
+
+def _merge_levels(
+    table: pd.DataFrame,
+    parts: list[str],
+    sums: list[str],
+    screen: Screen,
+    merged: set[tuple[str, str]],
+) -> pd.DataFrame:
+    """Put each group's small levels in one row: the largest one's, with its `main_share`."""
+    described = screen.characteristics
+    untold = described["group"][described["variable"].isin(screen.undescribed)]
+    table = table[~table["group"].isin(untold)].assign(main_share=np.nan)
+    kept = [table[:0]]
+    for group, rows in table.groupby("group", sort=False):
+        already = [(group, level) in merged for level in rows["level"]]
+        hidden = screen.cells.rows_to_hide(rows[parts], already, outcomes=True)
+        kept.append(rows[~hidden])
+        if len(small := rows[hidden]):
+            main = small.loc[[small["n"].idxmax()]]
+            level, share = merged_name(small["level"], small["n"]), main["n"] / small["n"].sum()
+            totals = {column: small[column].sum() for column in [*parts, *sums]}
+            kept.append(main.assign(level=level, main_share=share, **totals))
+    return pd.concat(kept, ignore_index=True)
+
+
+def _performance(screen: Screen) -> pd.DataFrame:
+    table = screen.tables["evaluate/performance"]
+    return table.assign(non_events=table["n"] - table["events"])
+
+
+def _rarer(table: pd.DataFrame) -> np.ndarray:
+    return table[[*OUTCOMES]].to_numpy().min(axis=1)
+
+
+def _least(cells: Cells) -> int:
+    """With fewer of a class, C takes few enough values to count its pairs."""
+    return max(LARGE_CLUSTER, cells.profile.hide_up_to + 1)

@@ -1,0 +1,110 @@
+"""What may leave of the tables on reading, linking and coding the records."""
+
+import numpy as np
+import pandas as pd
+
+from sinepost.release.cells import blanked, merge_neighbours
+from sinepost.release.flow import cohort_flow
+from sinepost.release.rule import Rule
+from sinepost.release.screen import Screen
+
+_SIDES = ("linked", "unlinked")
+# A share of this many, to two places, is no more exact than a count rounded to five.
+_COMPARED_FROM = 500
+
+
+def _by_hospital(rates: pd.DataFrame) -> pd.DataFrame:
+    totals = rates.groupby("hospital", as_index=False)[["conveyed", "linked"]].sum()
+    return totals.assign(unlinked=totals["conveyed"] - totals["linked"])
+
+
+def _gaps(gaps: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    links, cells = gaps["links"].to_numpy(), screen.cells
+    starts = merge_neighbours(links, lambda count: count > cells.profile.hide_up_to)
+    if not starts.size:
+        return gaps[:0]
+    return gaps.iloc[starts].assign(
+        to_minutes=np.maximum.reduceat(gaps["to_minutes"].to_numpy(), starts),
+        links=cells.rounded(np.add.reduceat(links, starts)),
+    )
+
+
+def _compared(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """Most of the means are shares, and the sizes differ by steps of the flow."""
+    sizes = table[[f"{side}_n" for side in _SIDES]].to_numpy()
+    means = table[[f"{side}_mean" for side in _SIDES]].to_numpy()
+    counts = np.round(np.minimum(means, 1 - means) * sizes)
+    kept = (sizes >= _COMPARED_FROM).all(axis=1) & ~screen.cells.is_unfit(counts)
+    return table.assign(
+        **{f"{s}_n": screen.cells.rounded(table[f"{s}_n"].round(-2)) for s in _SIDES}
+    )[kept]
+
+
+def _reasons(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    counts = table["attendances"]
+    hidden = screen.cells.rows_to_hide_within(counts, table["outcome"].fillna(-1))
+    shown = table.assign(attendances=screen.cells.rounded(counts), hidden=hidden)
+    return blanked(shown, hidden, ["attendances"])
+
+
+RULES = {
+    "cohort/flow": Rule(
+        "The records removed at each step from the files to the cohort.",
+        labels=("source", "step"),
+        counts=("removed", "remaining"),
+        protect=cohort_flow,
+    ),
+    "ingest/adjustments": Rule(
+        "The values that were blanked or interpreted on reading, by column and reason.",
+        labels=("source", "column", "reason"),
+        counts=("count",),
+        within=None,
+    ),
+    "link/rates": Rule(
+        "Ambulance records linked and not linked, by the hospital that the crew named.",
+        labels=("hospital",),
+        counts=("linked", "unlinked"),
+        derived={
+            "conveyed": lambda t: t["linked"] + t["unlinked"],
+            "rate": lambda t: t["linked"] / (t["linked"] + t["unlinked"]),
+        },
+        prepare=_by_hospital,
+    ),
+    "link/gaps": Rule(
+        "Links by the minutes from incident to arrival, with small bins merged.",
+        labels=("from_minutes", "to_minutes"),
+        counts=("links",),
+        protect=_gaps,
+    ),
+    "link/linked_against_unlinked": Rule(
+        "Means and shares among linked and unlinked patients, whose numbers are to the nearest 100.",
+        labels=("characteristic",),
+        counts=("linked_n", "unlinked_n"),
+        statistics=dict.fromkeys(["linked_mean", "unlinked_mean", "standardised_difference"], 2),
+        protect=_compared,
+    ),
+    "outcome/by_hospital": Rule(
+        "The outcomes of linked attendances at each hospital, and those that rest on a blank field.",
+        labels=("cluster",),
+        counts=("firm", "rests_on_blank", "urgent", "unknown"),
+        derived={
+            "non_urgent": lambda t: t["firm"] + t["rests_on_blank"],
+            "linked": lambda t: t["firm"] + t["rests_on_blank"] + t["urgent"] + t["unknown"],
+            "share": lambda t: 1 - t["urgent"] / (t["firm"] + t["rests_on_blank"] + t["urgent"]),
+            "share_without_blanks": lambda t: t["firm"] / (t["firm"] + t["urgent"]),
+        },
+        prepare=lambda t: t.assign(firm=t["non_urgent"] - t["rests_on_blank"]),
+    ),
+    "outcome/by_reason": Rule(
+        "Linked attendances by the reason for their outcome.",
+        labels=("outcome", "reason"),
+        counts=("attendances",),
+        protect=_reasons,
+    ),
+    "outcome/unsubmitted": Rule(
+        "The months in which a hospital did not submit a field.",
+        labels=("hospital", "month", "field"),
+        counts=("attendances",),
+        within=None,
+    ),
+}

@@ -1,0 +1,130 @@
+"""What is decided once for a whole release, so that no table shows what another hides."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sinepost.release.cells import Cells
+from sinepost.study.release import Release
+from sinepost.validation.describe import OTHERS
+
+OUTCOMES = ("events", "non_events")
+"""The usual counts. A table with `n` and `events` need not have `non_events` itself."""
+
+_NAMED_FROM = 100
+
+
+class WithheldError(Exception):
+    """Carries the reason why a whole table stays inside."""
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    tables: Mapping[str, pd.DataFrame]
+    """The private ones."""
+    settings: Release
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.settings.rules)
+
+    @cached_property
+    def hospitals(self) -> pd.DataFrame:
+        """The cohort's `n`, `events` and `non_events`, and whether they are `hidden`, by name."""
+        table = with_non_events(self.tables["describe/clusters"]).set_index("cluster")
+        tested = with_non_events(self.tables.get("evaluate/performance", table.reset_index()))
+        tested = tested.set_index("cluster")[[*OUTCOMES]].reindex(table.index, fill_value=0)
+        hidden = self.cells.rows_to_hide(table[[*OUTCOMES]], outcomes=True)
+        return table.assign(hidden=self.cells.rows_to_hide(tested, hidden, outcomes=True))
+
+    def is_hidden(self, names: pd.Series) -> np.ndarray:
+        return names.isin(self.hospitals.index[self.hospitals["hidden"]]).to_numpy()
+
+    @cached_property
+    def characteristics(self) -> pd.DataFrame:
+        """The private table, marked with the rows that share out the patients and those `merged`."""
+        table = self.tables["describe/characteristics"]
+        kind, counts = table["kind"].to_numpy(), table[[*OUTCOMES]].to_numpy()
+        has_levels = table["variable"].isin(table["variable"][kind == "level"]).to_numpy()
+        is_part = (kind != "item") & ~((kind == "number") & has_levels)
+        merged = np.zeros(len(table), dtype=bool)
+        for rows in table.groupby("variable", sort=False).indices.values():
+            parts, items = rows[is_part[rows]], rows[kind[rows] == "item"]
+            merged[parts] = self.cells.rows_to_hide(counts[parts], outcomes=True)
+            if items.size:
+                without = self.cells.is_unfit(counts[parts[0]] - counts[items])
+                merged[items] = self.cells.rows_to_hide(counts[items], without, outcomes=True)
+        return table.assign(is_part=is_part, merged=merged)
+
+    @cached_property
+    def hidden_blanks(self) -> set[str]:
+        """The variables whose number of blanks is small, or covers for a small level."""
+        table = self.characteristics
+        merged = table[table["merged"] & table["is_part"]]
+        sizes, is_blank = merged["n"].to_numpy(), (merged["kind"] == "missing").to_numpy()
+        return {
+            str(variable)
+            for variable, rows in merged.groupby("variable").indices.items()
+            if is_blank[rows[-1]]
+            and (
+                self.cells.is_small(sizes[rows[-1]])
+                or self.cells.is_exposed(sizes[rows[:-1], None])
+            )
+        }
+
+    @cached_property
+    def rare_variables(self) -> set[str]:
+        """Those that few patients have, or in which few differ from the rest, as with a rare drug."""
+        table = self.characteristics
+        recorded = table[table["is_part"] & (table["kind"] != "missing")].groupby("variable")["n"]
+        total = recorded.sum()
+        is_rare = self.cells.is_small(total) | self.cells.is_small(total - recorded.max())
+        return set(total.index[is_rare])
+
+    @cached_property
+    def undescribed(self) -> set[str]:
+        """The variables whose counts stay inside.
+
+        One that is the same throughout each hospital, such as its region, would give a hidden
+        hospital's counts by subtraction, or a renamed one's identity.
+        """
+        table = self.characteristics
+        telling = self.settings.pseudonyms or bool(self.hospitals["hidden"].any())
+        return self.rare_variables | set(table["variable"][table["follows_cluster"] & telling])
+
+    @cached_property
+    def rare_levels(self) -> dict[str, set[str]]:
+        """Each variable's levels that may not be named."""
+        table = self.characteristics
+        secret = self.cells.is_small(table["n"]) | table["variable"].isin(self.undescribed)
+        rare = table[secret & table["kind"].isin(["level", "item"])]
+        found = {variable: set(levels) for variable, levels in rare.groupby("variable")["level"]}
+        return {variable: found.get(variable, set()) for variable in table["variable"].unique()}
+
+    @cached_property
+    def few_unscored(self) -> bool:
+        """Whether the cohort and the patients with a risk differ by a small count."""
+        flow = self.tables.get("evaluate/flow")
+        return flow is not None and bool(self.cells.is_small(flow["removed"].sum()))
+
+    def require_cohort_counts(self) -> None:
+        if self.few_unscored:
+            raise WithheldError(
+                "a few patients have no risk, and this table would give their number by "
+                "subtraction. Exclude them from the cohort to release it"
+            )
+
+
+def with_non_events(table: pd.DataFrame) -> pd.DataFrame:
+    if "non_events" in table or not {"n", "events"} <= set(table):
+        return table
+    return table.assign(non_events=table["n"] - table["events"])
+
+
+def merged_name(levels: pd.Series, sizes: pd.Series) -> str:
+    """Name merged levels after one that is most of a large total."""
+    is_main = sizes.sum() >= _NAMED_FROM and 2 * sizes.max() > sizes.sum()
+    return f"{levels.iloc[sizes.argmax()]} and others" if is_main else OTHERS
