@@ -29,7 +29,7 @@ def facts_about(
         **({"Source": str(model.provenance["source"])} if "source" in model.provenance else {}),
         "Version": model.id,
         "For": population_of(questions) or "No limits were set",
-        "Data": _data(model),
+        "Data": _data(model, settings),
         "Validation": _validation(model.validation) or "None is recorded in the model",
         "Red flags": "; ".join(flags) or "None were set, so nothing overrides the score",
         "Review date": str(settings.review_date or "Not set"),
@@ -50,16 +50,16 @@ def _words(question: Question, condition: Condition, limits: dict[str, str]) -> 
     return f"{question.label}: {' or '.join(named)}" if question.name else "; ".join(named)
 
 
-def _data(model: ModelFile) -> str:
+def _data(model: ModelFile, settings: Calculator) -> str:
     records, clusters, period = map(model.provenance.get, ("records", "clusters", "period"))
     parts = []
     if isinstance(records, int):
         parts.append(f"about {records:,} records")
     if isinstance(clusters, int):
         parts.append(f"{clusters:,} hospital{'s' * (clusters != 1)}")
-    parts.append(
-        " to ".join(map(str, period)) if isinstance(period, list) else "dates not recorded"
-    )
+    if isinstance(period, list):
+        period = " to ".join(map(str, period))
+    parts.append(str(settings.data_period or period or "dates not recorded"))
     if model.learning and model.learning.learnt_through:
         parts.append(f"updated with data to {model.learning.learnt_through}")
     return capitalised(", ".join(parts))

@@ -112,7 +112,8 @@ def _red_flags(flag: RedFlag, entry: Input, question: Question) -> list[Conditio
             near = difflib.get_close_matches(str(value), map(str, offered), n=1)
             raise InputError(
                 f"calculator.red_flags: the model's {entry.name} has no level {written!r}. "
-                + (f"Did you mean {near[0]!r}?" if near else "Correct it, or ask a question.")
+                + (f"Did you mean {near[0]!r}? " if near else "")
+                + "If it is right but rare, name it in calculator.levels too."
             )
     return [Condition("among", levels=values)]
 

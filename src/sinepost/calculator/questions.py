@@ -1,14 +1,14 @@
 """One question of the calculator's form, and how a model's input becomes one."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
 from sinepost.errors import InputError
 from sinepost.features.encoding import NONE_LEVEL
 from sinepost.features.inputs import Input
-from sinepost.readers.labels import category_label
+from sinepost.readers.labels import category_label, folded
 
 MOST_LISTED = 12
 """A longer list is searched."""
@@ -45,6 +45,7 @@ class Question:
     seen: tuple[float, float] | None = None
     below_limit: str | None = None
     missing_codes: list[float] = field(default_factory=list)
+    icd10: bool = False
     required: bool = False
     modelled: bool = False
     usually_over: float | None = None
@@ -83,6 +84,7 @@ def question_for(entry: Input, words: Mapping[str, str], modelled: bool) -> Ques
         entry.name,
         _label(entry),
         "time" if entry.kind == "time" else "number",
+        icd10=entry.icd10,
         required=entry.required,
         modelled=modelled,
     )
@@ -91,8 +93,8 @@ def question_for(entry: Input, words: Mapping[str, str], modelled: bool) -> Ques
         _offer_levels(question, entry, words)
     elif entry.indicator:
         question.kind, question.no = "one", 0
-        labels = _named(entry, words, tuple(YES_AND_NO))
-        question.levels = [Level(int(x), label) for x, label in (YES_AND_NO | labels).items()]
+        labels = YES_AND_NO | _named(entry, words, YES_AND_NO.keys())
+        question.levels = [Level(int(level), labels[level]) for level in YES_AND_NO]
     elif entry.kind == "number":
         question.unmeasured = "Not known" if entry.unit == "years" else "Not measured"
         question.missing_codes = numbers_among(entry.missing_codes)
@@ -109,7 +111,8 @@ def _label(entry: Input) -> str:
 
 
 def _offer_levels(question: Question, entry: Input, words: Mapping[str, str]) -> None:
-    named, listed = _named(entry, words, entry.levels), set(entry.levels)
+    listed = set(entry.levels)
+    named = _named(entry, words, listed)
     yes_or_no = {level for level in entry.levels if level.isdecimal()} <= YES_AND_NO.keys()
     plain = {x: label for x, label in YES_AND_NO.items() if yes_or_no and x in entry.levels}
     for level in sorted(listed - plain.keys(), key=_naturally):
@@ -137,13 +140,16 @@ def _offer_levels(question: Question, entry: Input, words: Mapping[str, str]) ->
         question.no = "0"
 
 
-def _named(entry: Input, words: Mapping[str, str], levels: tuple[str, ...]) -> dict[str, str]:
-    """A code that the model does not list is passed over, as rare ones are left out of it."""
-    known = set(levels)
+def _named(entry: Input, words: Mapping[str, str], listed: Set[str]) -> dict[str, str]:
+    """The study may name codes that are too rare for the model to list, but not only those."""
     named = {level_of(code, entry): label for code, label in words.items()}
-    if len(named) < len(words):
-        raise InputError(f"calculator.levels names one level of {entry.name} twice.")
-    return {level: label for level, label in named.items() if level in known}
+    meant = {folded(label) for level, label in named.items() if level not in listed}
+    if named and (listed.isdisjoint(named) or meant & (listed - named.keys())):
+        raise InputError(
+            f"calculator.levels: the codes for {entry.name} are not those that the model has. "
+            "Write each as the data do, followed by its words."
+        )
+    return named
 
 
 def level_of(text: str, entry: Input) -> str:

@@ -80,6 +80,8 @@ class Calculator(Section):
     """Findings that override the score."""
     red_flag_advice: Statement = "Follow your service's guidance for this finding."
     """What the crew is told when there is a red flag."""
+    data_period: Words | None = None
+    """When the data were collected. By default it is the months of the cohort's times."""
     review_date: date | None = None
     """When the model should be looked at again, as 2028-01-31. After it, the page warns."""
 

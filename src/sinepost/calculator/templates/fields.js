@@ -6,6 +6,7 @@
 
 const MOST_MATCHES = 6;
 const MOST_BROWSED = 250;
+const UNLISTED = ""; // No level is empty, so the model takes this as one that it has not seen.
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -103,6 +104,9 @@ class SearchField extends ChoiceField {
       this.showMatches(MOST_BROWSED);
       this.list.querySelector("input").focus();
     });
+    // Arrow keys choose each match on the way to the one that is wanted, so only a tap closes them.
+    box.addEventListener("pointerdown", () => (this.pointed = true));
+    box.addEventListener("keydown", () => (this.pointed = false));
     this.spellings = question.levels.map(({ label, spellings }) => [label, ...spellings].map(searchable));
     this.showMatches();
   }
@@ -120,8 +124,7 @@ class SearchField extends ChoiceField {
     }
     super.edited(input);
     if (input === this.text) this.showMatches();
-    // Arrow keys choose each match on the way to the one that is wanted, so they close nothing.
-    else if (input.checked && !input.matches(":focus-visible")) this.closeMatches();
+    else if (input.checked && this.pointed) this.closeMatches();
   }
 
   closeMatches() {
@@ -139,7 +142,7 @@ class SearchField extends ChoiceField {
       return true;
     }
     const matches = this.matches();
-    const exact = matches.filter((at) => this.spellings[at].includes(searchable(this.text.value)));
+    const exact = matches.filter((at) => this.spellings[at].includes(this.wanted()));
     const [only, rival] = exact.length ? exact : matches;
     if (only === undefined || rival !== undefined) {
       this.box.querySelector(".option input:not(:checked)").focus();
@@ -150,9 +153,14 @@ class SearchField extends ChoiceField {
     return this.question.kind !== "several";
   }
 
+  wanted() {
+    const typed = searchable(this.text.value);
+    return this.question.icd10 ? typed.replace(/^([a-z]\d\d)[.\d]\w*$/, "$1") : typed;
+  }
+
   /** Return the positions of the levels that hold every word typed: whole names, then starts. */
   matches() {
-    const wanted = searchable(this.text.value);
+    const wanted = this.wanted();
     const words = wanted.split(" ");
     const ranks = [[], [], []];
     this.spellings.forEach((names, at) => {

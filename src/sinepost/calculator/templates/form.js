@@ -24,12 +24,14 @@ function update() {
   withdraw();
   const answers = fields.map(answerIn);
   const verdict = judge(answers, model);
-  const { status, content } = describe(verdict, model, study);
+  const { status, spoken = "", content } = describe(verdict, model, study);
   fields.forEach((field, at) => field.showProblem(problemWith(answers[at])));
   awaited = fields[answers.indexOf(verdict.awaited)];
   byId("verdict").replaceChildren(content);
   // A screen reader repeats whatever is rewritten.
-  if (byId("status").textContent !== status) byId("status").textContent = status;
+  if (byId("status").textContent !== status + spoken) {
+    byId("status").replaceChildren(status, element("span", { className: "unseen" }, spoken));
+  }
   byId("bar").className = verdict.kind;
   byId("onward").textContent = awaited ? "Next" : "Show";
   byId("skip-rest").hidden = !openFields().some((field) => field.unmeasured);
@@ -51,6 +53,8 @@ byId("patient").addEventListener("input", ({ target }) => {
   fieldOf(target).edited(target);
   if (target.matches(".number")) pause = setTimeout(update, TYPING_PAUSE_MS);
   else update();
+  // A phone's keyboard would cover the matches.
+  if (target.matches(".search") && byId("onward").offsetParent) fieldOf(target).box.scrollIntoView();
 });
 
 byId("patient").addEventListener("change", update);

@@ -5,7 +5,7 @@ const MOST_NAMED = 5;
 const CAUTIONS = {
   unchecked: "Red flags not checked",
   otherUnit: "Check the unit of",
-  unusual: "Less reliable, as few patients had values like",
+  unusual: "Less reliable, as few patients had values like this",
   unlisted: "Less reliable, as the model does not know the answer to",
   asNo: "Not known, and scored as “no” or “none”",
   asUnknown: "Scored without",
@@ -17,7 +17,7 @@ const list = (items) => element("ul", {}, ...items.map((item) => element("li", {
 const finding = ({ question, words }) =>
   question.name ? `${question.label}: ${words ?? question.unmeasured}` : words;
 
-/** Return the `content` of the result, and a `status` short enough for the bar or to be spoken. */
+/** Return the result's `content`, a short `status` for the bar, and any more that is `spoken`. */
 function describe(verdict, model, study) {
   if (verdict.kind === "scored") return describeScore(verdict, model, study);
   const { kind, answers } = verdict;
@@ -59,7 +59,8 @@ function describeScore({ risk, points, contributors, cautions }, model, study) {
     ...describeContributors(contributors),
     paragraph("hint", "A probability describes a group. It cannot say what this patient needs."),
   );
-  return { status: `Probability ${shown}`, content };
+  // A bare percentage could be taken for the chance of harm, so it is never without its sentence.
+  return { status: "Result ready", spoken: `. ${before}${shown}${after}`, content };
 }
 
 function groupsOf(risk, points, { score, bands, threshold }) {

@@ -2,7 +2,6 @@
 "use strict";
 
 const MOST_CONTRIBUTORS = 3;
-const UNLISTED = ""; // No level is empty, so the model takes this as one that it has not seen.
 
 const given = (answer) => answer.state === "given";
 
@@ -105,11 +104,14 @@ function cautionsFor(answers, model, patient, risk) {
     (readAsNo(answer) ? asNo : asUnknown).push(answer);
   }
   const inputs = answers.filter((answer) => given(answer) && answer.question.modelled);
+  const unlisted = new Set(
+    model.inputs.filter((input) => valueOf(input, patient).unlisted).map(({ name }) => name),
+  );
   return {
     unchecked: unknown.filter(({ question }) => question.red_flags.length),
     otherUnit: inputs.filter(({ question, value }) => value < (question.usually_over ?? -Infinity)),
     unusual: inputs.filter(({ question, value }) => isOutside(value, question.seen)),
-    unlisted: inputs.filter(({ value }) => [value].flat().includes(UNLISTED)),
+    unlisted: inputs.filter(({ question, value }) => value !== null && unlisted.has(question.name)),
     asNo,
     asUnknown,
   };
