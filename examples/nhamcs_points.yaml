@@ -19,6 +19,9 @@ variables:
   seen_72h: {label: Seen here in the last 72 hours}
   discharged_7d: {label: Discharged in the last 7 days}
   reason1: {label: Presenting problem}
+calculator:
+  title: Admission from the emergency department
+  sentence: "The probability of admission or transfer is {risk}."
 report:
   outcome: an admission or transfer
 points:
@@ -42,4 +45,5 @@ points:
       A known disease: [R2*]
       Poisoning or adverse effect: [R59*]
       Injury: [R5*]
+      Tests, treatment and the rest: [R*]
   reference: {age: 16, triage_level: 5, arrival_hour: 0, reason1: General symptoms}

@@ -155,7 +155,9 @@ def test_held_out_tables_count_every_patient_once(frame, result):
     rows = result.predictions
     for table in (result.scores, result.bands):
         assert table[["n", "events"]].sum().tolist() == [len(frame), frame["event"].sum()]
-    low = rows[rows["risk"] < 0.05]
+    line = result.summary.iloc[0]
+    edge = expit(line["intercept"] + line["slope"] * (result.bands["highest"][0] + 0.5))
+    low = rows[rows["risk"] < edge]
     assert result.bands.iloc[0][["n", "observed"]].tolist() == [len(low), low["outcome"].mean()]
     flagged = result.scores[::-1][["n", "events"]].cumsum()[::-1][1:].to_numpy()
     assert result.cut_offs["ppv"].tolist() == pytest.approx(flagged[:, 1] / flagged[:, 0])
@@ -196,11 +198,11 @@ def test_rare_levels_score_as_other_and_are_never_named(frame):
     found = derive(changed, groups={"complaint": {"Injury": ["Fall", "cu*"]}})
 
     points = points_of(found, "complaint")
-    assert list(points) == ["Injury", "chest pain", "fit", "rash", "Other", "Not recorded"]
-    assert points["Other"] > 10 and points["Not recorded"] == points["Injury"] == 0
+    assert list(points) == ["Injury", "chest pain", "fit", "rash", "Any other", "Not recorded"]
+    assert points["Any other"] > 10 and points["Not recorded"] == points["Injury"] == 0
     assert "seen by" not in found.model.to_bytes().decode() + found.card
     pair = frame.iloc[[0, 0]].assign(complaint=["never seen", "cut"])
-    assert -sinepost.predict(found.model, pair)["points"].diff().iloc[1] == points["Other"]
+    assert -sinepost.predict(found.model, pair)["points"].diff().iloc[1] == points["Any other"]
 
 
 def test_a_level_with_no_events_gets_finite_points(frame):
@@ -211,7 +213,9 @@ def test_a_level_with_no_events_gets_finite_points(frame):
 
 
 def test_a_thin_band_joins_its_neighbour_and_a_kept_item_stays(frame):
-    found = derive(frame, bands={"pulse": [30, 70, 100, 160]}, always=["noise", "pulse"], max_items=3)
+    found = derive(
+        frame, bands={"pulse": [30, 70, 100, 160]}, always=["noise", "pulse"], max_items=3
+    )
 
     assert list(points_of(found, "pulse")) == [
         "Under 70",
@@ -232,7 +236,7 @@ def test_each_value_of_a_list_is_a_question_of_its_own(frame):
         changed, multiple=["history"], unit=1, missingness={"blank_means_none": ["history"]}
     )
 
-    assert points_of(found, "history: copd") == {"No": 0, "Yes": 2}
+    assert points_of(found, "history") == {"copd": 2}
     assert (sinepost.predict(found.model, changed)["points"] == 2 * copd).all()
 
 

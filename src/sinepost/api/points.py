@@ -26,7 +26,7 @@ class PointsResult(PointsScore):
     @property
     def card(self) -> str:
         """The printable card, as HTML."""
-        return render_card(self.model, self.lines, self.scores)
+        return render_card(self.model, self.lines, self.scores, self.bands)
 
 
 def points(

@@ -1,11 +1,13 @@
 """A points score as a page to print. It has the calculator's labels, limits and red flags."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import pandas as pd
 
+from sinepost.analyses.points.items import NOT_RECORDED
 from sinepost.calculator.facts import facts_about
 from sinepost.calculator.form import plan_form
 from sinepost.calculator.page import TEMPLATES
@@ -14,6 +16,8 @@ from sinepost.models.model_file import ModelFile
 from sinepost.study.calculator import RISK, Calculator, neutral_sentence
 from sinepost.study.cohort import Criterion
 from sinepost.study.variables import VariableDetails
+
+_FEWEST_TESTED = 100
 
 
 class Box(NamedTuple):
@@ -25,11 +29,12 @@ def render_card(
     model: ModelFile,
     lines: pd.DataFrame,
     scores: pd.DataFrame,
+    bands: pd.DataFrame,
     settings: Calculator | None = None,
     details: Mapping[str, VariableDetails] | None = None,
     population: Sequence[Criterion] = (),
 ) -> str:
-    """`lines` and `scores` are the analysis's tables of those names."""
+    """`lines`, `scores` and `bands` are the analysis's tables of those names."""
     settings = settings or Calculator()
     form = plan_form(model, settings, details or {}, [*model.population, *population])
     questions = [own for question in form for own in question.members or [question]]
@@ -45,7 +50,11 @@ def render_card(
         sentence=(settings.sentence or neutral_sentence(None)).replace(
             RISK, "shown under the total"
         ),
-        bands=_risks_by_band(scores),
+        bands=_risks_by_band(scores, [band.lower for band in model.bands if band.lower]),
+        observed={
+            row.band: _percent(row.observed, [])
+            for row in bands[bands["n"] >= _FEWEST_TESTED].itertuples()
+        },
         facts=facts,
     )
 
@@ -60,17 +69,18 @@ def _boxes(questions: Sequence[Question], lines: pd.DataFrame) -> Iterator[Box]:
                 [
                     (words.get(level, level), f"{points:+}".replace("-", "−") if points else "0")
                     for level, points in zip(own["level"], own["points"], strict=True)
+                    if not (question.required and level == NOT_RECORDED)
                 ],
             )
 
 
-def _risks_by_band(scores: pd.DataFrame) -> list[Box]:
+def _risks_by_band(scores: pd.DataFrame, edges: list[float]) -> list[Box]:
     """Totals whose risks print alike share a cell. The two ends are open."""
     lowest, highest = scores["score"].min(), scores["score"].max()
     boxes = []
     for band, own in scores.groupby("band", sort=False):
         cells = []
-        for risk, run in groupby(own.itertuples(), lambda row: _percent(row.risk)):
+        for risk, run in groupby(own.itertuples(), lambda row: _percent(row.risk, edges)):
             totals = [row.score for row in run]
             first, last = (str(total).replace("-", "−") for total in (totals[0], totals[-1]))
             plain = risk[0].isdigit()
@@ -86,6 +96,10 @@ def _risks_by_band(scores: pd.DataFrame) -> list[Box]:
     return boxes
 
 
-def _percent(risk: float) -> str:
-    """Never certainty."""
-    return "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"
+def _percent(risk: float, edges: list[float]) -> str:
+    """Never round to certainty, or into another band."""
+    if not 0.01 <= risk <= 0.99:
+        return "under 1%" if risk < 0.01 else "over 99%"
+    if any((risk < edge) != (round(risk, 2) < edge) for edge in edges):
+        return f"{math.floor(1000 * risk) / 10}%"
+    return f"{risk:.0%}"

@@ -10,6 +10,7 @@ from sinepost.report.sections import (
     development,
     external,
     flow,
+    follow_up,
     groups,
     linkage,
     missing,
@@ -18,6 +19,7 @@ from sinepost.report.sections import (
     patients,
     performance,
     points,
+    update,
 )
 from sinepost.report.sources import Sources
 
@@ -34,7 +36,9 @@ SECTIONS: list[Callable[[Sources], Section | None]] = [
     missing.section,
     linkage.section,
     outcome.section,
+    follow_up.section,
     compare.section,
     points.section,
+    update.section,
 ]
 """Each gives None if the study has nothing for it."""

@@ -46,7 +46,7 @@ SECTIONS = {
     "model": ("name", "title", "variables", "seed", "cohort", "extracts", "eligibility"),
     "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
-    "points": ("points", "seed", "folds", *_CALCULATOR),
+    "points": ("points", "seed", "folds", "extracts", *_CALCULATOR),
     "update": ("update", "seed", *_SOURCE, *_CALCULATOR),
     "triage": ("triage", "seed"),
     "report": (),

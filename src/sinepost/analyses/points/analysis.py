@@ -9,6 +9,7 @@ import pandas as pd
 from sinepost.analyses.points import tables
 from sinepost.analyses.points.hold_out import HeldOut, hold_out
 from sinepost.analyses.points.score import Derivation
+from sinepost.analyses.points.totals import bands_table, cut_offs_table, rates_table
 from sinepost.models.description import describe_model
 from sinepost.models.model_file import ModelFile
 from sinepost.stats.hosmer_lemeshow import hosmer_lemeshow
@@ -83,7 +84,7 @@ def analyse_points(
     pooled = pool_clusters(predictions, performance)
     scores = tables.scores_table(final, predictions)
     margin = predictions["points"] - predictions["cut_off"]
-    youden = tables.rates_table(confusion_at(predictions["outcome"], margin, [0]))
+    youden = rates_table(confusion_at(predictions["outcome"], margin, [0]))
     youden.insert(0, "score", final.youden_cut_off)
     losses, losses_by_cluster = _losses(predictions, cohort.patient[tested], rivals)
     return PointsScore(
@@ -91,8 +92,8 @@ def analyse_points(
         points=tables.points_table(final),
         lines=tables.lines_table(final),
         scores=scores,
-        bands=tables.bands_table(final, scores, predictions),
-        cut_offs=tables.cut_offs_table(final, predictions),
+        bands=bands_table(scores),
+        cut_offs=cut_offs_table(scores),
         youden=youden,
         performance=performance,
         pooled=pooled,

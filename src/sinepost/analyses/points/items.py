@@ -15,7 +15,7 @@ from sinepost.stats.sample import Floats, Integers
 from sinepost.study.points import Points
 
 NOT_RECORDED = "Not recorded"
-OTHER = "Other"
+OTHER = "Any other"
 _YES_OR_NO = {"0": "No", "1": "Yes"}
 
 
@@ -103,7 +103,8 @@ def _levelled(category: Category, patients: Floats, settings: Points) -> Item:
     listed = tuple(variable.levels[at] for at in np.flatnonzero(level_of_level < other))
     if len(listed) < len(rows):
         answers.append(Answer(OTHER, (Term(variable=variable.name, kind="other"),), other))
-    answers.append(Answer(NOT_RECORDED, (Term(variable=variable.name, kind="missing"),), blank))
+    unknown = "Left blank" if NOT_RECORDED.casefold() in map(str.casefold, kept) else NOT_RECORDED
+    answers.append(Answer(unknown, (Term(variable=variable.name, kind="missing"),), blank))
     return _item(
         variable.model_copy(update={"levels": listed}),
         answers,

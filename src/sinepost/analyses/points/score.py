@@ -96,7 +96,7 @@ class Score:
         return ModelFile.of(
             kind.model_validate({"terms": [*scored], "coefficients": [*scored.values()], **line}),
             list({item.variable.name: item.variable for item in self.items}.values()),
-            bands=risk_bands(self.settings.risk_bands),
+            bands=_risk_bands(self.settings.risk_bands),
             hyperparameters={"unit": self.settings.unit},
         )
 
@@ -168,7 +168,7 @@ def whole_points(coefficients: ArrayLike, unit: float) -> Floats:
     return np.trunc(points + np.copysign(0.5, points)) + 0.0  # never a negative zero
 
 
-def risk_bands(edges: list[float]) -> tuple[sums.Band, ...]:
+def _risk_bands(edges: list[float]) -> tuple[sums.Band, ...]:
     written = [f"{100 * edge:.6g}%" for edge in edges]
     names = [f"{lower} to under {upper}" for lower, upper in pairwise(written)]
     names = [f"Under {written[0]}", *names, f"{written[-1]} or more"]

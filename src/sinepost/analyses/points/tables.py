@@ -7,14 +7,13 @@ import pandas as pd
 from scipy.special import ndtr
 
 from sinepost.analyses.points.bands import band_label
-from sinepost.analyses.points.score import Score, risk_bands
+from sinepost.analyses.points.score import Score
+from sinepost.analyses.points.totals import with_observed
 from sinepost.models.description import FEW_PATIENTS
 from sinepost.models.sums import band_of
 from sinepost.stats.measures import NORMAL_QUANTILE
-from sinepost.stats.sample import Integers, divide
-from sinepost.stats.thresholds import CELLS, Confusion, confusion_at, wilson_interval
+from sinepost.stats.sample import Integers
 
-_RATES = ("sensitivity", "specificity", "ppv", "npv")
 _POINTS = "variable level points coefficient se odds_ratio lower upper p n events note"
 
 
@@ -27,9 +26,14 @@ def points_table(score: Score) -> pd.DataFrame:
         n = np.bincount(factor.level, score.table.patients)
         events = np.bincount(factor.level, score.table.events)
         first: dict[int, str] = {}
-        for answer in item.answers:
-            level = answer.level
-            row = {"variable": item.name, "level": answer.label, "points": score.points[at][level]}
+        # A multi-valued field has a row for each value that scores, and none for lacking it.
+        for answer in item.answers[bool(item.value) :]:
+            level, label = answer.level, item.value or answer.label
+            row = {
+                "variable": item.variable.name,
+                "level": label,
+                "points": score.points[at][level],
+            }
             if level in first:
                 row["note"] = f"too few to estimate: scored and counted as {first[level]}"
             else:
@@ -96,38 +100,16 @@ def scores_table(final: Score, predictions: pd.DataFrame) -> pd.DataFrame:
     totals = _usual_totals(final)
     place = final.risk_at(totals[1:] - 0.5).searchsorted(predictions["risk"], side="right")
     risk, bands = final.risk_at(totals), final.model.bands
-    names = [bands[at].name for at in band_of(bands, risk)]
-    card = pd.DataFrame({"score": totals, "risk": risk, "band": names})
-    return card.join(_observed(place, len(totals), predictions))
-
-
-def bands_table(final: Score, scores: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return held-out patients by the band that their own card put them in.
-
-    `lowest` and `highest` are the final card's totals, and are blank at an open end.
-    """
-    bands = risk_bands(final.settings.risk_bands)
-    table = pd.DataFrame({"band": [band.name for band in bands]})
-    ends = scores.groupby("band")["score"].agg(lowest="min", highest="max")
-    ends = ends.mask(ends == scores["score"].iloc[[0, -1]].to_numpy()).astype("Int64")
-    place = band_of(bands, predictions["risk"].to_numpy())
-    table = table.join(ends, on="band").join(_observed(place, len(bands), predictions))
-    return table[(table["n"] > 0) | table["band"].isin(scores["band"])].reset_index(drop=True)
-
-
-def cut_offs_table(final: Score, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return what follows among held-out patients from flagging each total or more."""
-    totals = _usual_totals(final)[1:]
-    at = confusion_at(predictions["outcome"], predictions["risk"], final.risk_at(totals - 0.5))
-    return pd.DataFrame({"score": totals, "risk": final.risk_at(totals)}).join(rates_table(at))
-
-
-def rates_table(confusion: Confusion) -> pd.DataFrame:
-    columns = {cell: getattr(confusion, cell).astype(np.int64) for cell in CELLS}
-    for rate in _RATES:
-        lower, upper = wilson_interval(*confusion.fraction(rate))
-        columns |= {rate: confusion.rate(rate), f"{rate}_lower": lower, f"{rate}_upper": upper}
-    return pd.DataFrame(columns)
+    sums = {"n": None, "events": predictions["outcome"], "expected": predictions["risk"]}
+    table = pd.DataFrame(
+        {
+            "score": totals,
+            "risk": risk,
+            "band": [bands[at].name for at in band_of(bands, risk)],
+            **{name: np.bincount(place, values, len(totals)) for name, values in sums.items()},
+        }
+    )
+    return with_observed(table.astype({"events": np.int64}))
 
 
 def _usual_totals(score: Score) -> Integers:
@@ -136,19 +118,3 @@ def _usual_totals(score: Score) -> Integers:
     few = min(FEW_PATIENTS, running.iloc[-1] / 2)
     lowest, highest = (running >= few).idxmax(), (running > running.iloc[-1] - few).idxmax()
     return np.arange(lowest, highest + 1)
-
-
-def _observed(place: Integers, places: int, predictions: pd.DataFrame) -> pd.DataFrame:
-    n = np.bincount(place, minlength=places)
-    events = np.bincount(place[predictions["outcome"].to_numpy(dtype=bool)], minlength=places)
-    lower, upper = wilson_interval(events, n)
-    return pd.DataFrame(
-        {
-            "n": n,
-            "events": events,
-            "mean_risk": divide(np.bincount(place, predictions["risk"], places), n),
-            "observed": divide(events, n),
-            "observed_lower": lower,
-            "observed_upper": upper,
-        }
-    )

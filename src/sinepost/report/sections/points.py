@@ -23,6 +23,7 @@ _SELECTION = {
     "best {} of a refit without the penalty",
 }
 _NOTABLE_LOSS = 0.02
+_NOTABLE_MISFIT = 0.03
 _MOST_DRAWN = 40
 
 
@@ -88,6 +89,13 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
     if stability is not None:
         rare = stability["on_card"] & (2 * stability["chosen"] < stability["hold_outs"])
         unsteady = [sources.label(name) for name in stability.loc[rare, "variable"]]
+    misjudged = []
+    if (bands := sources.get("points/bands")) is not None:
+        nearest = bands["mean_risk"].clip(bands["observed_lower"], bands["observed_upper"])
+        misjudged = [
+            f"{w.percent(row.observed, 0)} where it gave {w.percent(row.mean_risk, 0)}"
+            for row in bands[(nearest - bands["mean_risk"]).abs() > _NOTABLE_MISFIT].itertuples()
+        ]
     return w.that_apply(
         {
             "No predictor earned a point, so the card gives everyone the same risk.": (
@@ -98,8 +106,10 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
             ),
             f"The points card asks for {w.listed(unsteady)}, which most of the cards that were "
             "validated did not.": unsteady,
+            "The points card misjudges some bands of risk: the rate among held-out patients was "
+            f"{w.listed(misjudged)}.": misjudged,
             "An answer on the points card had no events, or only events, so the size of its "
-            "points is uncertain.": facts is not None and facts["separated"],
+            "points is uncertain.": facts is not None and facts.get("separated"),
         }
     )
 
@@ -140,21 +150,23 @@ def _hosmer_lemeshow(facts: pd.Series | None) -> str:
     return (
         f"The Hosmer-Lemeshow statistic of the held-out risks was "
         f"{w.number(facts['hosmer_lemeshow'], 1)} on {w.whole(facts['hosmer_lemeshow_df'])} "
-        f"degrees of freedom (P {'< 0.001' if p < 0.001 else f'= {p:.3f}'}). In a large cohort it "
+        f"degrees of freedom (P{'<0.001' if p < 0.001 else f'={p:.3f}'}). In a large cohort it "
         "detects misfit too small to matter, so judge calibration by the observed rates."
     )
 
 
 def _youden(sources: Sources) -> str:
-    youden = sources.get("points/youden")
-    if youden is None or youden[["sensitivity", "specificity"]].isna().any(axis=None):
+    if (youden := sources.get("points/youden")) is None:
         return ""
-    row = youden.iloc[0]
+    score, *rates = youden.iloc[0].reindex(["score", "sensitivity", "specificity"])
+    tested = (
+        "With each held-out card's cut-off chosen in its own training rows, sensitivity was "
+        f"{w.percent(rates[0])} and specificity {w.percent(rates[1])}. "
+    )
     return (
-        f"Youden's index puts the cut-off at a total of {w.number(row['score'], 0)} or more. With "
-        "each held-out card's cut-off chosen in its own training rows, sensitivity was "
-        f"{w.percent(row['sensitivity'])} and specificity {w.percent(row['specificity'])}. The "
-        "index ignores what each error costs, so it is no guide to a safe cut-off."
+        f"Youden's index puts the cut-off at a total of {w.number(score, 0)} or more. "
+        f"{tested if pd.notna(rates).all() else ''}"
+        "The index ignores what each error costs, so it is no guide to a safe cut-off."
     )
 
 
@@ -163,8 +175,8 @@ def _risk_figure(sources: Sources) -> Figure | None:
         return None
 
     def draw() -> Axes:
-        axes, total = new_axes(3.2), scores["score"]
-        axes.plot(total, scores["risk"], color=ACCENT, label="On the card")
+        axes, total = new_axes(3.2), scores.get("mean_score", scores["score"])
+        axes.plot(scores["score"], scores["risk"], color=ACCENT, label="On the card")
         axes.vlines(total, scores["observed_lower"], scores["observed_upper"], INK, lw=0.6)
         axes.plot(total, scores["observed"], "o", color=INK, ms=2.5, label="Observed, held out")
         axes.set(xlabel="Total points", ylabel="Risk", ylim=(0, min(axes.get_ylim()[1], 1.01)))
@@ -174,7 +186,7 @@ def _risk_figure(sources: Sources) -> Figure | None:
         return axes
 
     legend = (
-        "The line is the final card's risk. Points are the share of held-out patients with "
+        "The line is the final card's risk. Dots are the share of held-out patients with "
         f"{sources.account.outcome}, with 95% intervals. Each patient is counted at the total "
         "whose risk is nearest to that from their own held-out card."
     )

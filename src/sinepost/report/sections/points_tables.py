@@ -30,8 +30,8 @@ def points(sources: Sources, settings: Points) -> Table | None:
             ],
         },
         note=f"A point is {settings.unit:g} on the log odds, so it multiplies the odds by about "
-        f"{math.exp(settings.unit):.2f}. An answer with no coefficient was too rare to have its "
-        "own, and scores as the commonest. The intervals ignore how the items and bands were "
+        f"{math.exp(settings.unit):.2f}. An answer too rare to have a coefficient "
+        "of its own scores as the commonest. The intervals ignore how the items and bands were "
         "chosen, and that patients share hospitals, so they are too narrow.",
         words=["Answer"],
     )
@@ -50,8 +50,8 @@ def bands(sources: Sources) -> Table | None:
             "Mean risk": w.percents(table["mean_risk"]),
             "Observed (95% CI)": w.estimates(table, "observed", 1, shares=True),
         },
-        note="Totals are the final card's. Each patient was put in a band by a card that was "
-        "derived without them.",
+        note="Totals are the final card's. Each patient's risk came from a card that was derived "
+        "without them.",
     )
 
 

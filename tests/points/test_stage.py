@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import PREDICTORS, small_cohort
+from sklearn.metrics import roc_auc_score
+from studies import call, write_study
+
+import sinepost
+
+SETTINGS = {"bands": {"age": [40, 60, 80]}, "reference": {"complaint": "fall"}}
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """One hospital is tiny, and one complaint almost never has the outcome."""
+    frame = small_cohort(4000, hospitals=4)
+    frame.loc[:5, "hospital"] = "Cottage"
+    frame.loc[frame.index[frame["complaint"] == "fit"][12:], "event"] = 0
+    return frame
+
+
+@pytest.fixture(scope="module")
+def results(frame, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("points")
+    call("sinepost", "run", write_study(folder, frame, points=SETTINGS), "--cores", 1)
+    return folder / "results" / "visits"
+
+
+def test_the_stage_gives_what_the_function_gives_and_a_model_that_predicts(frame, results):
+    roles = {"outcome": "event", "cluster": "hospital", "patient": "person", "key": "id"}
+    expected = sinepost.points(frame, **roles | PREDICTORS | SETTINGS)
+
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(results / "points/points.parquet"), expected.points
+    )
+    scored = sinepost.predict(results / "points/model.json", frame)
+    assert scored["risk"].tolist() == expected.model.risks(frame).tolist()
+
+
+def test_the_loss_is_xgboosts_c_less_the_scores_within_each_hospital(results):
+    rows = pd.read_parquet(results / "points/predictions.parquet")
+    rows["main"] = pd.read_parquet(results / "fit/risks.parquet")["risk"]
+    each = pd.read_csv(results / "points/losses_by_cluster.csv").query("against == 'main'")
+
+    for cluster, loss in each[["cluster", "estimate"]].dropna().to_numpy():
+        own = rows[rows["cluster"] == cluster]
+        main, score = (roc_auc_score(own["outcome"], own[risk]) for risk in ("main", "points"))
+        assert loss == pytest.approx(main - score)
+    assert len(each) == 5
+    assert "loss of C against XGBoost" in (results / "report.html").read_text()
+
+
+def test_the_release_hides_small_counts_and_its_tables_add_up(results):
+    from sinepost.release.folder import read_release
+
+    tables, _ = read_release(results / "release")
+    points, scores = tables["points/points"].set_index("level"), tables["points/scores"]
+    private = pd.read_csv(results / "points/points.csv").set_index("level")
+
+    assert 0 < private.loc["fit", "events"] < 8
+    assert np.isnan(points.loc["fit", "lower"]) and points.loc["cut", "lower"] > 0
+    assert points["points"].tolist() == private["points"].tolist()
+    assert min(scores["events"].min(), (scores["n"] - scores["events"]).min()) >= 20
+    assert tables["points/bands"]["events"].sum() == scores["events"].sum()
+    steps = -np.diff(tables["points/cut_offs"]["true_positives"].to_numpy(int))
+    assert steps.tolist() == scores["events"][1:-1].tolist()
+    assert "Cottage" not in set(tables["points/losses_by_cluster"]["cluster"])
+    assert "A points score" in sinepost.rebuild_report(results / "release").read_text()
