@@ -24,12 +24,17 @@ def regression(outcome, columns, offset=None):
 
 def test_dynamic_updating_restores_calibration_where_no_change_does_not(drifted):
     last_year = drifted.predictions[drifted.predictions["time"] >= "2019-11-01"]
-    oe = last_year["outcome"].sum() / last_year[METHODS].sum()
+    frame = stream(14_000).loc[last_year.index]
+    truth = frame["true_risk"].sum()
+    error = np.log(truth / last_year[METHODS].sum())
     methods = drifted.comparison.set_index("method")
 
     assert list(methods.index) == METHODS
-    assert oe["unchanged"] < 0.7
-    assert 0.88 < oe["dynamic"] < 1.12
+    # A memory of nine months, and two months' delay, still leave a little of the old world.
+    assert error["unchanged"] < np.log(0.65)
+    assert abs(error["dynamic"]) < abs(error["unchanged"]) / 4
+    final = sinepost.predict(drifted.model, frame)["risk"].sum()
+    assert truth / final == pytest.approx(1, abs=0.05)
     assert methods.loc["dynamic", "brier_difference_upper"] < 0
     assert coefficients(drifted.model)[-1] == pytest.approx(0.07, abs=0.012)
     assert drifted.tables["summary"]["forgetting"].item() == 1 - 1 / 2464

@@ -31,8 +31,8 @@ class Followed:
     unknown: dict[str, Mask]
     """The episodes whose outcome cannot be told, by reason."""
     events: pd.DataFrame
-    """`event`, `system`, `codes`, and the known episodes with it in the `primary` or `any`
-    position. A blank event is the outcome itself."""
+    """`event`, `system`, `codes`, and the known episodes that have it as `primary`, or
+    `only_secondary`. A blank event is the outcome itself."""
     quality: pd.DataFrame
     """`source`, `check`, `records`."""
     unsent: pd.DataFrame
@@ -121,8 +121,11 @@ def follow_up(episodes: pd.DataFrame, settings: FollowUp) -> Followed:
         + [(None, None, None)],
         columns=["event", "system", "codes"],
     )
-    for position, found in (("primary", primary[:, known]), ("any", anywhere[:, known])):
-        events[position] = [*found.sum(axis=1), found.any(axis=0).sum()]
+    first, either = (
+        np.append(found.sum(axis=1), found.any(axis=0).sum())
+        for found in (primary[:, known], anywhere[:, known])
+    )
+    events = events.assign(primary=first, only_secondary=either - first)
     checks, months = (pd.concat(parts, ignore_index=True) for parts in (quality, unsent))
     return Followed(happened, dict(unknown), events, checks, months)
 

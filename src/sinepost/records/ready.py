@@ -70,7 +70,12 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
         flow.exclude("Outcome unknown", rows["outcome"].isna())
     if columns.key:
         _require_unique(rows["key"][flow.kept], columns.key, table)
-    cohort = assemble_cohort(rows[flow.kept], frame.loc[flow.kept, list(kinds)], flow.table())
+    kept = rows.index[flow.kept]
+    if not (kinds or columns.key):
+        # A given model's inputs are read later, so only the other columns tell like rows apart.
+        content = pd.util.hash_pandas_object(table.read_all_text(), index=False)
+        kept = content[kept].sort_values().index
+    cohort = assemble_cohort(rows.loc[kept], frame.loc[kept, list(kinds)], flow.table())
     return Ready(cohort, followed, rows.reindex(columns=["time"])["time"][eligible & ~flow.kept])
 
 

@@ -108,6 +108,8 @@ def _net_benefit(stream: Stream, new: Floats, old: Floats, thresholds: list[floa
     return pd.DataFrame(
         {
             "threshold": thresholds,
+            "n": len(stream),
+            "events": int(stream.outcome.sum()),
             "net_benefit": confusion_at(stream.outcome, new, thresholds).net_benefit(thresholds),
             "net_benefit_all": everyone.net_benefit(thresholds),
             **_interval("difference", tuple(np.reshape(differences, (-1, 3)).T)),

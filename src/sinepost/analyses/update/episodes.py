@@ -1,4 +1,4 @@
-"""Which of a cohort's episodes are learnt now, which wait for the next batch, and which never are."""
+"""Which episodes are learnt now, which wait for the next batch, and which never are."""
 
 from typing import NamedTuple
 

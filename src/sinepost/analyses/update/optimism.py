@@ -11,8 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from sinepost.analyses.update.comparison import by_method, normal_limits
-from sinepost.analyses.update.equation import Equation
-from sinepost.analyses.update.static import Static
+from sinepost.analyses.update.static import Estimate, Static
 from sinepost.analyses.update.stream import Stream, row_hashes
 from sinepost.analyses.update.tables import TABLES
 from sinepost.stats.bootstrap import Counts, percentile_interval, resamples, tally
@@ -36,7 +35,7 @@ class Bootstrap(NamedTuple):
 def bootstrap(
     stream: Stream, methods: dict[str, Static], number: int, seed: int
 ) -> dict[str, Bootstrap]:
-    """Make every update again in each of the same resamples. One with a single outcome is left out."""
+    """Make every update again in the same resamples, but for any with a single outcome."""
     patients = int(stream.patient.max()) + 1
     updates = {name: _Resampler(stream, method, patients) for name, method in methods.items()}
     found = {
@@ -62,10 +61,12 @@ def validation_table(resampled: dict[str, Bootstrap]) -> pd.DataFrame:
 
 
 def coefficient_table(
-    equation: Equation, estimates: dict[str, tuple[Floats, Floats]], resampled: dict[str, Bootstrap]
+    old: Floats,
+    labels: pd.DataFrame,
+    estimates: dict[str, Estimate],
+    resampled: dict[str, Bootstrap],
 ) -> pd.DataFrame:
-    """Give the bootstrap's percentiles where there are any, and otherwise the covariance's limits."""
-    old, labels = equation.coefficients[: equation.own], equation.labels()
+    """Give the bootstrap's percentiles if there are any, or else the covariance's limits."""
     tables = {"unchanged": labels[: len(old)].assign(estimate=old)}
     for method, (estimate, covariance) in estimates.items():
         lower, upper = normal_limits(estimate, np.sqrt(np.maximum(covariance.diagonal(), 0)))

@@ -8,7 +8,7 @@ import pandas as pd
 from sinepost.analyses.update.comparison import normal_limits
 from sinepost.analyses.update.dynamic import Belief
 from sinepost.analyses.update.schedule import last_dynamic_update, last_static_update
-from sinepost.analyses.update.static import Static
+from sinepost.analyses.update.static import Estimate, Static
 from sinepost.analyses.update.stream import Days, Stream
 from sinepost.stats.sample import Floats
 from sinepost.study.update import Schedule
@@ -55,9 +55,9 @@ def static_course(
 
 def dynamic_course(
     belief: Belief, stream: Stream, started: np.datetime64, schedule: Schedule, delay_days: int
-) -> tuple[Course, Floats, Floats]:
-    """Also return the coefficients and covariance once every episode has been learnt."""
+) -> tuple[Course, Estimate]:
+    """Also return the estimate once every episode has been learnt."""
     days = np.unique(last_dynamic_update(np.unique(stream.day), started, schedule))
     trace = belief.follow(stream, np.append(stream.known_by(days, delay_days), len(stream)))
     course = Course(days, trace.coefficients[:-1], trace.errors[:-1])
-    return course, trace.coefficients[-1], trace.covariance
+    return course, (trace.coefficients[-1], trace.covariance)

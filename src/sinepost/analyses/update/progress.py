@@ -11,10 +11,12 @@ import pandas as pd
 from pydantic import Field, NaiveDatetime, ValidationError
 
 from sinepost.analyses.update.equation import Equation
+from sinepost.analyses.update.stream import Stream
 from sinepost.errors import InputError
 from sinepost.features.encoding import Part
 from sinepost.models.model_file import Learning
 from sinepost.stats.sample import Floats
+from sinepost.study.update import Updating
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -22,7 +24,7 @@ Matrix = tuple[tuple[float, ...], ...]
 class Progress(Part):
     """An updated model's `learning.state`."""
 
-    method: str
+    method: Updating = "dynamic"
     outcome: str | None
     """In words, if it was found in linked records."""
     first_time: NaiveDatetime
@@ -48,6 +50,20 @@ class Progress(Part):
             for matrix in (progress.prior_covariance, learning.covariance):
                 _require_covariance(matrix, equation.own)
         return progress
+
+    @classmethod
+    def after(
+        cls, before: "Progress | None", stream: Stream, waiting: pd.Series, outcome: str | None
+    ) -> Self:
+        first, last = stream.rows["time"].iloc[[0, -1]].dt.to_pydatetime()
+        return cls(
+            outcome=outcome or (before.outcome if before else None),
+            first_time=before.first_time if before else first,
+            last_time=last,
+            episodes=len(stream) + (before.episodes if before else 0),
+            waiting=len(waiting),
+            seen_through=waiting.max().to_pydatetime() if len(waiting) else last,
+        )
 
     def learning(self, equation: Equation, covariance: Floats) -> Learning:
         return Learning(

@@ -14,6 +14,9 @@ from sinepost.stats.sample import Floats
 
 FEWEST_OF_EACH_OUTCOME = 10
 
+Estimate = tuple[Floats, Floats]
+"""Coefficients and their covariance."""
+
 
 @dataclass(frozen=True, eq=False)
 class Static:
@@ -37,8 +40,8 @@ class Static:
         start = np.zeros(self.directions.shape[1])
         return fit_logistic(design, stream.outcome, offset=offset, ridge=self.ridge, start=start)
 
-    def estimate(self, stream: Stream) -> tuple[Floats, Floats]:
-        """Return the coefficients and their covariance. With too few outcomes, nothing changes."""
+    def estimate(self, stream: Stream) -> Estimate:
+        """With too few outcomes, nothing changes."""
         if not can_fit(stream):
             return self.before, np.zeros((len(self.before),) * 2)
         fit = self.fit(stream)

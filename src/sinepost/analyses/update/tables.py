@@ -8,7 +8,7 @@ def _with_intervals(*names: str) -> list[str]:
 MEASURES = _with_intervals("brier", "oe", "intercept", "slope", "c")
 DIFFERENCES = [*_with_intervals("brier_difference", "c_difference"), "delong_p"]
 _PERFORMANCE = ["n", "events", *MEASURES, "note"]
-_TERM = ["term", "variable", "level", "estimate", "lower", "upper"]
+_TERM = ["term", "variable", "level", "disclosive", "estimate", "lower", "upper"]
 _OBSERVED = ["n", "events", "observed", "lower", "upper"]
 
 TABLES = {
@@ -25,7 +25,7 @@ TABLES = {
     "tracking": ["method", "period", *_PERFORMANCE],
     "calibration": ["method", "risk", *_OBSERVED],
     "net_benefit": [
-        *("method", "threshold", "net_benefit", "net_benefit_all"),
+        *("method", "threshold", "n", "events", "net_benefit", "net_benefit_all"),
         *_with_intervals("difference"),
     ],
     "reclassification": ["method", "from_band", "to_band", "steps", *_OBSERVED],

@@ -1,0 +1,52 @@
+"""How the unchanged model did, by period and by hospital."""
+
+from functools import partial
+
+import pandas as pd
+
+from sinepost.report.blocks import Block, Cell, Figure, Table
+from sinepost.report.measures import MEASURES
+from sinepost.report.sections import update_figures as figures
+from sinepost.report.sections.update_words import drift_statement, level_statement
+from sinepost.report.sources import Sources
+from sinepost.report.wording import capital, counts, estimates, texts
+
+_HEADINGS = {"oe": "O:E", "intercept": "Intercept", "slope": "Slope", "c": "C", "brier": "Brier"}
+_READING = "Lines are 95% confidence intervals, and dashes mark the ideal."
+
+
+def blocks(sources: Sources) -> list[Block | None]:
+    drawn: list[Block | None] = [drift_statement(sources), level_statement(sources)]
+    tables: list[Block | None] = []
+    for name, column, noun in (("periods", "period", "period"), ("sites", "cluster", sources.unit)):
+        table = sources.get(f"update/{name}")
+        if table is None or (len(table) == 1 and name == "sites"):
+            continue
+        title = f"The unchanged model in each {noun}"
+        changed = _place_of_drift(sources, table[column]) if name == "periods" else None
+        legend = _READING + " The upright line is the best date for the drift." * bool(changed)
+        draw = partial(figures.measures_by, table, table[column], changed)
+        drawn.append(Figure(f"update-{name}", title, legend, draw, table))
+        columns = {capital(noun): texts(table[column]), "Episodes": counts(table["n"])}
+        columns["Events"] = counts(table["events"])
+        tables.append(Table(f"update-by-{column}", title, {**columns, **measure_columns(table)}))
+    return drawn + tables
+
+
+def measure_columns(table: pd.DataFrame) -> dict[str, list[Cell]]:
+    return {
+        _HEADINGS[name]: estimates(table, name, MEASURES[name].digits) for name in figures.SHOWN
+    }
+
+
+def _place_of_drift(sources: Sources, periods: pd.Series) -> float | None:
+    """Each period is drawn at its middle."""
+    if (drift := sources.get("update/drift")) is None:
+        return None
+    months = drift["month"][drift["cluster"].isna()].dropna()
+    if months.empty:
+        return None
+    day = pd.Timestamp(months.iloc[0])
+    spans = [pd.Period(name) for name in periods]
+    passed = [(day - span.start_time) / (span.end_time - span.start_time) for span in spans]
+    return sum(min(max(share, 0), 1) for share in passed) - 0.5

@@ -1,0 +1,147 @@
+"""What the report says about drift and updating."""
+
+from typing import Any
+
+import pandas as pd
+
+from sinepost.report.sources import Sources
+from sinepost.report.wording import listed, number, stated, that_apply, whole, with_interval
+
+METHODS = {
+    "unchanged": "No change",
+    "intercept": "Intercept only",
+    "recalibration": "Recalibration",
+    "extension": "Extension",
+    "refit": "Refit",
+    "dynamic": "Dynamic",
+}
+
+
+def month_of(date: str) -> str:
+    return f"{pd.Timestamp(date):%B %Y}"
+
+
+def drift_statement(sources: Sources) -> str:
+    if (drift := sources.get("update/drift")) is None:
+        return "There were too few new events to test for drift."
+    moved, unit = drift[drift["moved"].astype(bool)], sources.unit
+    sentences = [] if len(moved) else ["No drift was found. That does not show that there is none."]
+    for test in moved[moved["cluster"].isna()].itertuples():
+        when = f"The best single date for that is {month_of(test.month)}"
+        sentences.append(
+            f"Calibration drifted: risk {test.direction} against what the model expects. {when}: "
+            f"O:E was {number(test.oe_before, 2)} before and {number(test.oe_after, 2)} after."
+            if test.aspect == "level"
+            else f"The calibration slope {test.direction}, around {month_of(test.month)}."
+        )
+    if sites := [
+        f"{test.cluster} ({month_of(test.month)})"
+        for test in moved.dropna(subset="cluster").itertuples()
+    ]:
+        sentences.append(f"Calibration moved at {listed(sites)}.")
+    rate = stated(sources.account.analyses["update"]["false_alarm_rate"])
+    sentences.append(
+        f"A stable model is said to drift in at most {rate} of such analyses, counting every date "
+        f"and {unit} that was looked at."
+    )
+    return " ".join(sentences)
+
+
+def level_statement(sources: Sources) -> str:
+    overall = sources.get("update/overall")
+    if overall is None or pd.isna((row := overall.iloc[0])["oe"]):
+        return ""
+    return (
+        f"Over all {whole(row['n'])} episodes, the unchanged model's O:E was "
+        f"{with_interval(row['oe'], row['oe_lower'], row['oe_upper'], 2)}. A model that is wrong "
+        "by the same amount throughout, as when it was built for another outcome, has not drifted."
+    )
+
+
+def comparison_statement(comparison: pd.DataFrame | None) -> str:
+    if comparison is None:
+        return "No episode came late enough for the ways of updating to be compared on it."
+    if comparison["brier"].isna().any():
+        return ""
+    methods = comparison.set_index("method")
+    name, best = next(methods.sort_values("brier_difference", kind="stable").iterrows())
+    opening = f"On {whole(best['n'])} later episodes, each predicted before it was learnt,"
+    if not best["brier_difference_upper"] < 0:
+        return f"{opening} no update clearly improved the Brier score."
+    gain = with_interval(*best[[f"brier_difference{x}" for x in ("", "_lower", "_upper")]], 4)
+    return (
+        f"{opening} the best Brier score was that of the {METHODS[name].lower()} method: {gain} "
+        f"against no change. Its O:E was {number(best['oe'], 2)}, against "
+        f"{number(methods.loc['unchanged', 'oe'], 2)}."
+    )
+
+
+def concerns(sources: Sources, summary: pd.Series) -> list[str]:
+    drift, comparison = sources.get("update/drift"), sources.get("update/comparison")
+    moves, kept = sources.get("update/reclassification"), sources.account.analyses["update"]["keep"]
+    events = None if comparison is None else comparison["events"].iloc[0]
+    lowered = 0
+    if moves is not None:
+        into_lowest = (moves["to_band"] == moves["from_band"].iloc[0]) & (moves["steps"] < 0)
+        lowered = moves["events"][into_lowest & (moves["method"] == kept)].sum(skipna=False)
+    return that_apply(
+        {
+            "The calibration of the model that was checked has drifted.": (
+                drift is not None and drift["moved"].any()
+            ),
+            f"The updated model would have moved {whole(lowered)} of the later patients with "
+            f"{sources.account.outcome} into the lowest risk group. Review that before using it.": (
+                lowered > 0
+            ),
+            "The ways of updating were compared on fewer than 100 events.": (
+                events is not None and not events >= 100
+            ),
+            "Too few outcomes were known when the comparison began, so the static updates began "
+            "as no change.": events is not None and _is_true(summary["static_waited"]),
+            "These episodes overlap in time with those that the model was made from. If they are "
+            "the same patients, its performance here is optimistic, and they are learnt twice.": (
+                _is_true(summary["overlaps_development"])
+            ),
+        }
+    )
+
+
+def methods(sources: Sources, summary: pd.Series) -> str:
+    settings: dict[str, Any] = sources.account.analyses["update"]
+    schedule = settings["schedule"]
+    afterwards = _every(schedule["then_months"]) or "after every episode"
+    if schedule["probation_months"]:
+        probation = f"{_every(schedule['review_months'])} for {schedule['probation_months']} months"
+        afterwards = f"{probation}, and then {afterwards}"
+    return " ".join(
+        that_apply(
+            {
+                f"Drift was tested by the cumulative scores of a calibration model with an "
+                f"intercept for each {sources.unit} and one slope, against a Brownian bridge, with "
+                "Bonferroni's correction.": True,
+                "The model was updated through its linear predictor.": summary["taken_whole"],
+                "Extension held the old coefficients fixed. New predictors had a ridge penalty, "
+                f"with a prior SD of {settings['extend']['prior_sd']:g}.": (
+                    settings["extend"]["numeric"] or settings["extend"]["categorical"]
+                ),
+                f"Each static update was repeated in {settings['bootstraps']:,} resamples of "
+                "patients.": sources.get("update/validation") is not None
+                and settings["bootstraps"],
+                "Dynamic updating took a Laplace step for each episode, with a forgetting factor "
+                f"of {summary['forgetting']:.5f} (a memory of {whole(summary['sample_size'])} "
+                "episodes), and no variance could pass its prior's. Its updates took effect "
+                f"{afterwards}.": True,
+                f"In the comparison, an outcome was learnt only when {whole(summary['delay_days'])} "
+                "days had passed, and the static updates were made "
+                f"{_every(schedule['static_months']) or 'once'}.": True,
+            }
+        )
+    )
+
+
+def _every(months: int) -> str:
+    return "" if not months else "every month" if months == 1 else f"every {months} months"
+
+
+def _is_true(flag: object) -> bool:
+    return pd.notna(flag) and bool(flag)
