@@ -53,9 +53,10 @@ def test_a_patient_scores_the_same_alone_or_in_a_batch_however_cells_are_spelt(k
     }
     random = np.random.default_rng(0)
     patients = [
-        PATIENT | {n: c[random.integers(len(c))] for n, c in spellings.items() if random.random() < 0.3}
+        PATIENT
+        | {n: c[random.integers(len(c))] for n, c in spellings.items() if random.random() < 0.3}
         for _ in range(150)
-    ]  # fmt: skip
+    ]
     frame = pd.DataFrame(patients, dtype=object)
 
     batch = sinepost.predict(finished(kind), frame, contributors=2).drop(columns=list(frame))
@@ -162,6 +163,20 @@ def test_other_formats_give_the_same_risks(tmp_path, suffix):
     assert np.array_equal(scored["risk"], sinepost.predict(finished("linear"), frame)["risk"])
 
 
+def test_a_number_with_two_meanings_is_read_only_if_something_settles_it():
+    def scored(**settings):
+        patients = pd.DataFrame(CHEST_PAIN | {"troponin_t_ng_l": ["12,5", "1,250"]})
+        return sinepost.predict("tmacs", patients, **settings)["risk"].tolist()
+
+    expected = [
+        sinepost.predict("tmacs", CHEST_PAIN | {"troponin_t_ng_l": x})["risk"] for x in (12.5, 1.25)
+    ]
+    np.testing.assert_array_equal(scored(), [expected[0], np.nan])
+    assert scored(decimal_mark="comma") == expected
+    on_a_split = sinepost.predict(finished("trees"), PATIENT | {"temp": "37,200"})
+    assert on_a_split == sinepost.predict(finished("trees"), PATIENT)
+
+
 def test_a_file_with_no_rows_gives_a_header(tmp_path):
     said, scored = command(tmp_path, ",".join(PATIENT) + "\n", "--contributors", "1")
 
@@ -198,6 +213,11 @@ def test_troponin_in_another_unit_is_refused():
     with pytest.raises(InputError, match="cannot be in ng/L"):
         sinepost.predict("tmacs", patients)
     assert sinepost.predict("tmacs", patients[:1])["risk_notes"].notna().all()
+
+
+def test_troponin_i_is_not_taken_for_troponin_t():
+    with pytest.raises(InputError, match="troponin I"):
+        sinepost.predict("tmacs", CHEST_PAIN | {"hsTnI": 9}, columns={"troponin_t_ng_l": "hsTnI"})
 
 
 def test_a_time_of_day_is_read_in_any_clear_spelling():

@@ -17,6 +17,7 @@ from sinepost.features.encoding import levels_in
 from sinepost.features.inputs import Input
 from sinepost.features.terms import LARGEST
 from sinepost.readers.cells import matches
+from sinepost.readers.convert import is_numeric
 from sinepost.readers.items import JOINER, items_of
 from sinepost.readers.labels import category_label, folded
 from sinepost.readers.numbers import FLAGS
@@ -83,7 +84,7 @@ class NumberReader:
             unreadable = np.zeros(len(numbers), bool)
         else:
             text = tidy(cells, self._markers)
-            numbers = self._parse(text, written=pa.types.is_string(cells.type))
+            numbers = self._parse(text, written=not is_numeric(cells))
             unreadable = np.isnan(numbers) & np.asarray(text.is_valid())
         numbers = np.where(np.isin(numbers, self._codes), np.nan, numbers)
         status = self._statuses[self._edges.searchsorted(numbers, "right")]

@@ -1,5 +1,6 @@
 """A model's inputs, read from a table or from one patient's answers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -19,6 +20,7 @@ from sinepost.study.cohort import Criterion
 from sinepost.study.files import TableFormat
 
 _ENOUGH_FOR_A_MEDIAN = 20
+_TROPONIN_I = re.compile(r"(?:troponin|trop|tn)[\W_]*i(?![a-z])", re.IGNORECASE)
 
 # What a cell's status means when its column only says who is in the population.
 _OF_A_CRITERION = np.full(len(Status), Status.POPULATION_UNKNOWN, np.int8)
@@ -57,6 +59,12 @@ class InputReader:
             )
         self.columns = [renamed.get(folded(name), name) for name in names]
         """The table's column for each input, and then for each criterion."""
+        for name, column in renamed.items():
+            if "troponin_t" in name and _TROPONIN_I.search(column):
+                raise InputError(
+                    f"{column!r} is troponin I, and the model takes troponin T. One cannot be "
+                    "converted to the other."
+                )
         self._readers = self._make_readers(TableFormat(), semicolons=False)
 
     def batches(self, table: Table, keep: bool = False) -> Iterator[tuple[Readings, list[Any]]]:

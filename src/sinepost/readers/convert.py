@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.readers import numbers, times
-from sinepost.readers.cells import Cells, code_type, spread
+from sinepost.readers.cells import BadValues, Cells, code_type, spread
 from sinepost.readers.items import JOINER, items_of
 from sinepost.readers.labels import column_labels, folded
 from sinepost.readers.source import DATE_KINDS, NUMBER_KINDS, Kind
@@ -39,7 +39,7 @@ class Converter:
     def blank_bad_numbers(self) -> dict[str, NDArray[np.bool_]]:
         """Take numbers that cannot be read as blank from now on, and mark their rows."""
         for name, cells in self._columns.items():
-            while self._kinds[name] in NUMBER_KINDS and pa.types.is_string(cells.values.type):
+            while self._kinds[name] in NUMBER_KINDS and not is_numeric(cells.values):
                 try:
                     self._numbers(name)
                     break
@@ -71,7 +71,7 @@ class Converter:
 
     def _numbers(self, name: str) -> NDArray[np.float64]:
         values = self._columns[name].values
-        if not _is_numeric(values):
+        if not is_numeric(values):
             mark = self._settings.decimal_mark
             values = numbers.read_numbers(
                 self._text(name), mark, lambda: self._decimal_mark, self._semicolons
@@ -108,12 +108,12 @@ class Converter:
     def _agreed(self, kinds: Collection[str], shown: Callable[[pa.Array], set[str]]) -> str | None:
         conventions: set[str] = set()
         for name, cells in self._columns.items():
-            if self._kinds[name] in kinds and not _is_numeric(cells.values):
+            if self._kinds[name] in kinds and not is_numeric(cells.values):
                 conventions |= shown(self._text(name))
         return conventions.pop() if len(conventions) == 1 else None
 
 
-def _is_numeric(values: pa.Array) -> bool:
+def is_numeric(values: pa.Array) -> bool:
     kind = values.type
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
