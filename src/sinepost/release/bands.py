@@ -7,7 +7,7 @@ import pandas as pd
 
 from sinepost.release.cells import Cells, Counts, merge_neighbours, significant
 from sinepost.release.screen import Screen, WithheldError
-from sinepost.stats.sample import Floats
+from sinepost.stats.sample import Floats, Mask
 from sinepost.validation.curves import THRESHOLDS, curve_tables, threshold_table
 
 _LEAST_OVERALL = 20
@@ -77,8 +77,9 @@ def _starts(sums: Floats, least: np.ndarray, cells: Cells) -> np.ndarray:
     return merge_neighbours(counts, partial(_is_enough, least=least, cells=cells))
 
 
-def _is_enough(counts: Counts, least: np.ndarray, cells: Cells) -> bool:
-    return bool((counts[:, :2] >= least[:, None]).all() and not cells.is_small(counts).any())
+def _is_enough(counts: Counts, least: np.ndarray, cells: Cells) -> Mask:
+    has_least = (counts[..., :2] >= least[:, None]).all(axis=-1)
+    return (has_least & ~cells.is_unfit(counts)).all(axis=-1)
 
 
 def _rounded(names: pd.Index, edges: Floats, sums: Floats, cells: Cells) -> pd.DataFrame:

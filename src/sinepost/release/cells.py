@@ -85,16 +85,23 @@ class Cells:
         return (counts == 0) & counts.any(axis=-1, keepdims=True) & applies
 
 
-def merge_neighbours(counts: Counts, is_enough: Callable[[Counts], Any]) -> Integers:
-    """Return the first row of each run of rows whose sum is enough; none if even all are not."""
+def merge_neighbours(counts: Counts, is_enough: Callable[[Counts], Mask]) -> Integers:
+    """Cut rows into the finest runs whose sums are each enough, and return their first rows.
+
+    `is_enough` judges a stack of sums. If no cutting will do, there are no runs.
+    """
     before = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(axis=0)])
-    starts = [0]
-    for end in range(1, len(counts)):
-        if is_enough(before[end] - before[starts[-1]]):
-            starts.append(end)
-    while starts and not (len(counts) and is_enough(before[-1] - before[starts[-1]])):
-        starts.pop()
-    return np.array(starts, dtype=np.intp)
+    sizes = before.sum(axis=tuple(range(1, before.ndim))).astype(np.float64)
+    # Dynamic programming on the sum of squared sizes, as a greedy cut can strand a small remainder.
+    cost, start = np.zeros(len(counts) + 1), np.zeros(len(counts) + 1, dtype=np.intp)
+    for end in range(1, len(counts) + 1):
+        costs = cost[:end] + (sizes[end] - sizes[:end]) ** 2
+        costs[~is_enough(before[end] - before[:end])] = np.inf
+        start[end], cost[end] = costs.argmin(), costs.min()
+    cuts = [len(counts)]
+    while cuts[-1] and np.isfinite(cost[-1]):
+        cuts.append(start[cuts[-1]])
+    return np.array(cuts[:0:-1], dtype=np.intp)
 
 
 def significant(values: ArrayLike, digits: int = 3) -> Floats:

@@ -115,7 +115,7 @@ def by_cluster(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     shown = pd.concat(parts or [table.assign(hidden=False)], ignore_index=True)
     sizes = pd.Series(screen.cells.total(screen.hospitals[[*OUTCOMES]]), screen.hospitals.index)
     n = screen.cells.rounded(shown["n"])
-    shown = shown.assign(n=n, share=np.minimum(n / sizes[shown["cluster"]].to_numpy(), 1))
+    shown = shown.assign(n=n, share=np.minimum(divide(n, sizes[shown["cluster"]]), 1))
     shown = _summarised(
         blanked(shown, shown["hidden"], ["n", "share"]), list(QUARTILES), screen.cells
     )

@@ -45,7 +45,7 @@ class Screen:
 
     @cached_property
     def characteristics(self) -> pd.DataFrame:
-        """The private table, marked with the rows that share out the patients and those `merged`."""
+        """The private table, with the rows that share out the patients and those `merged`."""
         table = self.tables["describe/characteristics"]
         kind, counts = table["kind"].to_numpy(), table[[*OUTCOMES]].to_numpy()
         has_levels = table["variable"].isin(table["variable"][kind == "level"]).to_numpy()
@@ -77,7 +77,7 @@ class Screen:
 
     @cached_property
     def rare_variables(self) -> set[str]:
-        """Those that few patients have, or in which few differ from the rest, as with a rare drug."""
+        """Those that few patients have, or in which few differ, as with a rare drug."""
         table = self.characteristics
         recorded = table[table["is_part"] & (table["kind"] != "missing")].groupby("variable")["n"]
         total = recorded.sum()

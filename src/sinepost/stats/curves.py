@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from sinepost.stats.measures import NORMAL_QUANTILE
 from sinepost.stats.regression import fit_logistic
 from sinepost.stats.sample import Floats, Integers, Runs, divide
+from sinepost.stats.splines import spline_basis
 from sinepost.stats.thresholds import wilson_interval
 
 Columns = dict[str, Floats | Integers]
@@ -126,20 +127,11 @@ def _smooth(log_odds: Floats, events: Floats, n: Floats, rarer: float) -> Floats
     # A spline needs more bands than knots to smooth anything.
     shares = next((s for need, s in _KNOTS.items() if rarer >= need and n.size > len(s)), ())
     knots = np.unique(quantiles(shares))
-    fit = fit_logistic(_spline(log_odds, knots), events / n, n)
+    fit = fit_logistic(spline_basis(log_odds, knots), events / n, n)
     lowest, highest = expit(quantiles((0.005, 0.995)))
     # Even in the square root, since a curve bends most among the low risks.
     risk = np.linspace(lowest**0.5, highest**0.5, _POINTS_ON_A_CURVE) ** 2
-    design = np.insert(_spline(logit(risk), knots), 0, 1, axis=1)
+    design = np.insert(spline_basis(logit(risk), knots), 0, 1, axis=1)
     centre = np.einsum("ij,j->i", design, fit.coefficients)
     margin = NORMAL_QUANTILE * np.sqrt(np.einsum("ij,jk,ik->i", design, fit.covariance, design))
     return np.array([risk, expit(centre), expit(centre - margin), expit(centre + margin)])
-
-
-def _spline(x: Floats, knots: Floats) -> Floats:
-    """Return the basis of a cubic spline that is straight beyond its outer knots."""
-    if knots.size < 3:
-        return x[:, None]
-    cubes = np.maximum(x[:, None] - knots, 0) ** 3
-    bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([x, (bends[:, :-1] - bends[:, -1:]) / (knots[-1] - knots[0])])

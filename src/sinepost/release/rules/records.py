@@ -77,14 +77,14 @@ RULES = {
         protect=_gaps,
     ),
     "link/linked_against_unlinked": Rule(
-        "Means and shares among linked and unlinked patients, whose numbers are to the nearest 100.",
+        "Means and shares among linked and unlinked patients, counted to the nearest 100.",
         labels=("characteristic",),
         counts=("linked_n", "unlinked_n"),
         statistics=dict.fromkeys(["linked_mean", "unlinked_mean", "standardised_difference"], 2),
         protect=_compared,
     ),
     "outcome/by_hospital": Rule(
-        "The outcomes of linked attendances at each hospital, and those that rest on a blank field.",
+        "Linked attendances' outcomes at each hospital, and those that rest on a blank field.",
         labels=("cluster",),
         counts=("firm", "rests_on_blank", "urgent", "unknown"),
         derived={
