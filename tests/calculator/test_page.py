@@ -86,7 +86,7 @@ def test_the_studys_text_stays_text(open_page):
     crew.ticks("Short", text)
     crew.types("Long", "planted")
 
-    assert crew.result.count(text) == 6  # the sentence, the band and three contributors
+    assert crew.result.count(text) == 6  # sentence, band, a label, a unit and two levels
     assert crew.page.inner_text("h1") == text
     assert crew.page.locator("#planted").count() == 0
 

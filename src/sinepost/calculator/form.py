@@ -53,8 +53,7 @@ def plan_form(
         questions[name].red_flags += _red_flags(flag, entries[name], questions[name])
 
     first = [folded(criterion.column) for criterion in population]
-    ordered = _in_order(list(questions), settings.order)
-    ordered = list(dict.fromkeys(first + ordered))
+    ordered = list(dict.fromkeys(first + _in_order(list(questions), settings.order)))
     events = [name for name in ordered if _is_event(entries[name], questions[name])]
     if len(events) >= FEWEST_GATHERED:
         questions[events[0]] = _gathered([questions.pop(name) for name in events])
@@ -132,7 +131,7 @@ def _values(written: Sequence[str], entry: Input) -> list[str | float]:
 def _in_order(names: list[str], order: Sequence[str]) -> list[str]:
     """A name in `order` that the model does not use is passed over."""
     listed = [name for pattern in order for name in matching(folded(pattern), names)]
-    return list(dict.fromkeys(listed + names))
+    return listed + names
 
 
 def _is_event(entry: Input, question: Question) -> bool:

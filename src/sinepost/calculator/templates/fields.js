@@ -107,7 +107,7 @@ class SearchField extends ChoiceField {
     // Arrow keys choose each match on the way to the one that is wanted, so only a tap closes them.
     box.addEventListener("pointerdown", () => (this.pointed = true));
     box.addEventListener("keydown", () => (this.pointed = false));
-    this.spellings = question.levels.map(({ label, spellings }) => [label, ...spellings].map(searchable));
+    this.spellings = question.levels.map((level) => [level.label, ...level.spellings].map(searchable));
     this.showMatches();
   }
 

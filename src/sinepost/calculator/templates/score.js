@@ -110,14 +110,15 @@ function recalibrate({ kind, intercept, slope, before, after }, risk) {
   if (kind === "logistic") return expit(intercept + slope * logit(risk));
   const at = before.findLastIndex((point) => point <= risk);
   if (at === before.length - 1) return after[at];
-  return after[at] + ((after[at + 1] - after[at]) * (risk - before[at])) / (before[at + 1] - before[at]);
+  const along = (risk - before[at]) / (before[at + 1] - before[at]);
+  return after[at] + along * (after[at + 1] - after[at]);
 }
 
-/** Return the names of the inputs that count against the model's `max_missing`. */
+/** Return the names of the inputs, among those asked for, that count against the model's `max_missing`. */
 function missingInputs(model, patient) {
   const terms = [...model.score.terms, ...(model.update?.terms ?? [])];
   return model.inputs
-    .filter((input) => !input.blank_means_none)
+    .filter((input) => patient.has(input.name) && !input.blank_means_none)
     .filter((input) => isMissing(input.name, valueOf(input, patient), terms))
     .map((input) => input.name);
 }
