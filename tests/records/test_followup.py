@@ -136,9 +136,9 @@ def test_outcomes_equal_a_row_by_row_search(follow, seed):
 
 
 def without(hospital, first, last):
-    patients = STREAM.episodes["patient"][STREAM.episodes["hospital"] == hospital]
     records = STREAM.admissions
-    return records[~(records["patient"].isin(patients) & records["admitted"].between(first, last))]
+    its_own = STREAM.episodes["hospital"][records.index] == hospital
+    return records[~(its_own & records["admitted"].between(first, last))]
 
 
 def test_months_that_a_hospital_did_not_send_are_unknown_not_free_of_events(follow):

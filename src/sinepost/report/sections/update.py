@@ -78,7 +78,7 @@ def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) ->
     }
     note = (
         "A lower Brier score is better. A new intercept or slope keeps patients in their order, so "
-        "DeLong's test does not apply. The intervals take the updates as they fell."
+        "DeLong's test does not apply."
     )
     blocks: list[Block | None] = [
         Table("update-methods", caption, {**names, **update_drift.measure_columns(comparison)}),

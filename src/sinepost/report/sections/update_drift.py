@@ -23,13 +23,20 @@ def blocks(sources: Sources) -> list[Block | None]:
         if table is None or (len(table) == 1 and name == "sites"):
             continue
         title = f"The unchanged model in each {noun}"
-        changed = _place_of_drift(sources, table[column]) if name == "periods" else None
+        shown, changed = table, None
+        if name == "periods":
+            shown = figures.without_stubs(table)
+            changed = _place_of_drift(sources, shown[column])
         legend = _READING + " The upright line is the best date for the drift." * bool(changed)
-        draw = partial(figures.measures_by, table, table[column], changed)
-        drawn.append(Figure(f"update-{name}", title, legend, draw, table))
+        legend += " A period with very few episodes is only in the table." * (
+            len(shown) < len(table)
+        )
+        draw = partial(figures.measures_by, shown, shown[column], changed)
+        drawn.append(Figure(f"update-{name}", title, legend, draw, shown))
         columns = {capital(noun): texts(table[column]), "Episodes": counts(table["n"])}
         columns["Events"] = counts(table["events"])
-        tables.append(Table(f"update-by-{column}", title, {**columns, **measure_columns(table)}))
+        cells = {**columns, **measure_columns(table)}
+        tables.append(Table(f"update-by-{column}", title, cells, folded=len(table) > 8))
     return drawn + tables
 
 

@@ -25,6 +25,7 @@ from sinepost.report.sections.update_words import METHODS
 
 SHOWN = ("oe", "intercept", "slope", "c", "brier")
 MOST_PATHS = 12
+_TICKS, _MOST_NAMES = 5, 30
 
 _STYLES = {
     method: {"color": colour, "marker": marker, "label": METHODS[method], "ms": 3, "lw": width}
@@ -34,9 +35,18 @@ _STYLES = {
 }
 
 
+def without_stubs(periods: pd.DataFrame) -> pd.DataFrame:
+    """Leave out a period of a few days, whose noise would set the scale."""
+    return periods[~(periods["n"] < periods["n"].median() / 10)] if "n" in periods else periods
+
+
 def measures_by(table: pd.DataFrame, names: pd.Series, changed: float | None = None) -> Axes:
     """Draw a panel for each measure. `changed` is where to mark drift, in rows."""
-    panels, at = _grid(len(SHOWN), 1, inches=0.95), np.arange(len(table))
+    upright = "cluster" in table and _TICKS < len(table) <= _MOST_NAMES
+    panels, at = (
+        _grid(len(SHOWN), 1, inches=0.95, below=0.9 if upright else 0.3),
+        np.arange(len(table)),
+    )
     for axes, name in zip(panels, SHOWN, strict=True):
         measure = MEASURES[name]
         value, lower, upper = (
@@ -51,13 +61,14 @@ def measures_by(table: pd.DataFrame, names: pd.Series, changed: float | None = N
             axes.axvline(changed, color=COLOURS[1], lw=0.8)
         axes.set_title(measure.label, loc="left", size=8, pad=2)
         axes.set(xlim=(-0.6, len(at) - 0.4), xticks=[])
-    _name_ticks(panels[-1], names)
+    _name_ticks(panels[-1], names, _MOST_NAMES if upright else _TICKS)
+    panels[-1].tick_params("x", labelrotation=90 * upright)
     return panels[0]
 
 
 def tracking(table: pd.DataFrame) -> Axes:
     axes = new_axes(3.9, top=0.5)
-    wide = table.pivot(index="period", columns="method", values="oe")
+    wide = without_stubs(table).pivot(index="period", columns="method", values="oe")
     for method in table["method"].unique():
         axes.plot(np.arange(len(wide)), wide[method].to_numpy(float), **_STYLES[method])
     axes.axhline(1, color=FAINT, lw=0.8, ls="--", zorder=0.5)
@@ -104,23 +115,28 @@ def paths(table: pd.DataFrame, labels: dict[str, str]) -> Axes:
     terms = table.groupby("term", sort=False)
     panels = _grid(math.ceil(terms.ngroups / 2), 2, inches=1.05)
     for axes, (term, own) in zip(panels, terms, strict=False):
-        at = np.arange(len(own))
-        axes.fill_between(at, own["lower"], own["upper"], color=BAND, lw=0)
-        axes.plot(at, own["estimate"], color=ACCENT, lw=1)
+        at = own["month"].to_numpy(str).astype("datetime64[M]").astype(int)
+        axes.fill_between(at, own["lower"], own["upper"], color=BAND, lw=0, step="post")
+        axes.step(at, own["estimate"], color=ACCENT, lw=1, where="post")
         axes.axhline(own["estimate"].iloc[0], color=FAINT, lw=0.8, ls="--")
         axes.set_title(shortened(labels[str(term)]), loc="left", size=8, pad=2)
         axes.set_xticks([])
     for axes in panels[max(terms.ngroups - 2, 0) : terms.ngroups]:
-        _name_ticks(axes, own["month"], most=3)
+        axes.set_xticks(at[[0, -1]], own["month"].iloc[[0, -1]])
     for unused in panels[terms.ngroups :]:
         unused.set_axis_off()
     return panels[0]
 
 
-def _grid(rows: int, columns: int, inches: float) -> list[Axes]:
+def _grid(rows: int, columns: int, inches: float, below: float = 0.3) -> list[Axes]:
     """Return small axes, each with its own scale and room for a title."""
-    height = rows * inches + 0.4
-    margins = {"left": 0.5 / WIDTH, "right": 0.94, "bottom": 0.3 / height, "top": 1 - 0.2 / height}
+    height = rows * inches + below + 0.1
+    margins = {
+        "left": 0.5 / WIDTH,
+        "right": 0.94,
+        "bottom": below / height,
+        "top": 1 - 0.2 / height,
+    }
     grid = Figure(figsize=(WIDTH, height)).subplots(
         rows, columns, squeeze=False, gridspec_kw=margins | {"hspace": 0.35, "wspace": 0.35}
     )
@@ -131,7 +147,7 @@ def _grid(rows: int, columns: int, inches: float) -> list[Axes]:
     return list(grid.flat)
 
 
-def _name_ticks(axes: Axes, names: pd.Series, most: int = 5) -> None:
+def _name_ticks(axes: Axes, names: pd.Series, most: int = _TICKS) -> None:
     at = np.arange(0, len(names), math.ceil(len(names) / most))
     axes.set_xticks(at, [shortened(name, 11) for name in names.iloc[at]], size=7.5)
 

@@ -70,9 +70,9 @@ def comparison_statement(comparison: pd.DataFrame | None) -> str:
         return f"{opening} no update clearly improved the Brier score."
     gain = with_interval(*best[[f"brier_difference{x}" for x in ("", "_lower", "_upper")]], 4)
     return (
-        f"{opening} the best Brier score was that of the {METHODS[name].lower()} method: {gain} "
-        f"against no change. Its O:E was {number(best['oe'], 2)}, against "
-        f"{number(methods.loc['unchanged', 'oe'], 2)}."
+        f"{opening} the {METHODS[name].lower()} method did best, changing the Brier score by "
+        f"{gain} and O:E from {number(methods.loc['unchanged', 'oe'], 2)} to "
+        f"{number(best['oe'], 2)}."
     )
 
 
@@ -80,19 +80,19 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
     drift, comparison = sources.get("update/drift"), sources.get("update/comparison")
     moves, kept = sources.get("update/reclassification"), sources.account.analyses["update"]["keep"]
     events = None if comparison is None else comparison["events"].iloc[0]
-    lowered = 0
+    lowered = missed = 0
     if moves is not None:
         into_lowest = (moves["to_band"] == moves["from_band"].iloc[0]) & (moves["steps"] < 0)
-        lowered = moves["events"][into_lowest & (moves["method"] == kept)].sum(skipna=False)
+        own = moves[into_lowest & (moves["method"] == kept)]
+        lowered, missed = own[["n", "events"]].sum(skipna=False)
     return that_apply(
         {
             "The calibration of the model that was checked has drifted.": (
                 drift is not None and drift["moved"].any()
             ),
-            f"The updated model would have moved {whole(lowered)} of the later patients with "
-            f"{sources.account.outcome} into the lowest risk group. Review that before using it.": (
-                lowered > 0
-            ),
+            f"Updating would have moved {whole(lowered)} later patients into the lowest risk "
+            f"group, {whole(missed)} of them with {sources.account.outcome}. Review that before "
+            "using the updated model.": missed > 0,
             "The ways of updating were compared on fewer than 100 events.": (
                 events is not None and not events >= 100
             ),
@@ -131,8 +131,8 @@ def methods(sources: Sources, summary: pd.Series) -> str:
                 f"of {summary['forgetting']:.5f} (a memory of {whole(summary['sample_size'])} "
                 "episodes), and no variance could pass its prior's. Its updates took effect "
                 f"{afterwards}.": True,
-                f"In the comparison, an outcome was learnt only when {whole(summary['delay_days'])} "
-                "days had passed, and the static updates were made "
+                f"In the comparison, an outcome was learnt after {whole(summary['delay_days'])} "
+                "days, and the static updates were made "
                 f"{_every(schedule['static_months']) or 'once'}.": True,
             }
         )
