@@ -31,10 +31,11 @@ def test_vital_signs_have_defaults_that_the_study_can_change():
     assert (temp.label, temp.unit, temp.possible) == ("Temperature", "°C", (20, 45))
 
 
-def test_a_default_is_not_forced_on_another_unit():
-    frame = fitted().frame.assign(temp=lambda rows: rows["temp"] * 1.8 + 32)
+@pytest.mark.parametrize("name, scale", [("temp", 2.66), ("spo2", 0.025), ("hr", 0.3)])
+def test_a_default_is_not_forced_on_another_unit(name, scale):
+    frame = fitted().frame.assign(**{name: fitted().frame["temp"] * scale})
 
-    model = fit_trees(frame, numeric="temp").model
+    model = fit_trees(frame, numeric=name).model
 
     assert (model.inputs[0].unit, model.inputs[0].possible) == ("", None)
     assert sinepost.predict(model, frame)["risk"].notna().all()

@@ -47,7 +47,9 @@ def echo(term, **fields):
     """A model whose points are one term's value."""
     score = Points(terms=[term], coefficients=[1], intercept=0, slope=0.01)
     model = ModelFile.of(score, [Input(name=term.variable, **{"kind": "number"} | fields)])
-    return with_extract(model, AmbulanceExtract(file="x"), Eligibility())
+    return with_extract(
+        model, AmbulanceExtract(file="x", missing_in={"unused": "9"}), Eligibility()
+    )
 
 
 CALLS = table("""

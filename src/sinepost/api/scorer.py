@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from sinepost.workflow.files import replacing
 MAX_CONTRIBUTORS = 20
 NO_RECORD = "no record id, or the record's rows differ in person or time"
 
-Data = pd.DataFrame | str | Path
+Data: TypeAlias = pd.DataFrame | str | Path
 Columns = dict[str, Any]
 
 
@@ -112,7 +112,7 @@ class Scorer:
         tables, studied = [table], self._extract.children
         for at, child in enumerate(self._children):
             tables.append(self._open(child, studied[at] if at < len(studied) else TableFormat()))
-        unknown = [ChildTable(file=Path())] * len(self._children)
+        unknown = [ChildTable(file=[Path()])] * len(self._children)
         children = [*studied, *unknown][: len(self._children)]
         extract = self._extract.model_copy(update={"children": children})
         prepared = prepare_extract(self._reader, extract, tables)
@@ -143,12 +143,16 @@ class Scorer:
         return added_columns(self._model, readings, verdicts, self._contributors)
 
     def _open(self, data: Data, usual: TableFormat) -> Table:
-        settings = usual.model_dump(include=set(TableFormat.model_fields)) | self._reading
+        settings = usual.model_dump(include=set(TableFormat.model_fields))
+        if usual.missing_in:  # This file need not have every column that the study's had.
+            table = self._open(data, usual.model_copy(update={"missing_in": {}}))
+            settings["missing_in"] = {n: x for n, x in usual.missing_in.items() if table.find(n)}
+        settings |= self._reading
         if isinstance(data, pd.DataFrame):
             return table_of_frame(data, "the table", TableFormat(**settings))
         roles = with_given(yas.ROLES, self._extract.columns) if self._extract else {}
         hints = header_hints([self._reader.columns, *roles.values()])
-        return open_table(TableFile(file=data, **settings), hints)
+        return open_table(TableFile(file=[Path(data)], **settings), hints)
 
 
 def require_free(columns: Iterable[Any], added: Iterable[str], table: str) -> None:

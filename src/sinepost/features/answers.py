@@ -103,8 +103,8 @@ class NumberReader:
             status = self._statuses[self._edges.searchsorted(number, "right")]
             if self._entry.indicator or not isinstance(cell, bool):
                 return math.nan if int(status) == Status.IMPOSSIBLE else number, status
-        kind = "number" if self._entry.kind == "number" else "time"
-        numbers, statuses = self.many(mixed_cells([cell], kind))
+        text = mixed_cells([cell], "number" if self._entry.kind == "number" else "time")
+        numbers, statuses = self.many(text)
         return numbers[0], statuses[0]
 
     def _parse(self, text: pa.Array, written: bool) -> Numbers:

@@ -78,7 +78,8 @@ def assemble(slots: Sequence[Slot], shape: tuple[int, int], dtype: type) -> spar
     for first in range(0, max(shape[0], 1), ROWS_AT_A_TIME):
         rows = slice(first, min(first + ROWS_AT_A_TIME, shape[0]))
         size = (len(slots), rows.stop - first)
-        columns, values = np.empty(size, np.int32), np.empty(size, dtype)
+        columns = np.empty(size, np.int32)
+        values: NDArray[np.floating] = np.empty(size, dtype)
         for position, (column, value) in enumerate(slots):
             columns[position] = column[rows] if isinstance(column, np.ndarray) else column
             values[position] = value[rows] if isinstance(value, np.ndarray) else value

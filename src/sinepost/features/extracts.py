@@ -15,8 +15,9 @@ from sinepost.readers.table import Table, table_of_frame
 from sinepost.records import yas
 from sinepost.records.ambulance import read_ambulance
 from sinepost.records.candidates import AGE, NEXT, fitting
+from sinepost.records.further_columns import FurtherColumns
 from sinepost.records.roles import find_roles, with_given
-from sinepost.study.extracts import AmbulanceExtract
+from sinepost.study.extracts import AmbulanceExtract, Extracts
 from sinepost.study.predictors import PredictorKind, Predictors
 
 
@@ -59,6 +60,14 @@ def prepare_extract(
         for column in {name, name.removesuffix(NEXT)} & ambulance.unreadable.keys():
             status[ambulance.unreadable[column]] = Status.UNREADABLE
     return PreparedExtract(readings, pd.Index(ambulance.records["key"]), ambulance.record_of_row)
+
+
+def read_cohort(reader: InputReader, cohort: FurtherColumns) -> Readings:
+    """Read the inputs from a study's own files, row for row with its cohort."""
+    if isinstance(cohort.source, Extracts):
+        prepared = prepare_extract(reader, cohort.source.ambulance)
+        return prepared.readings.take(prepared.keys.get_indexer(cohort.rows["key"]))
+    return reader.read(cohort.tables[0]).take(cohort.origin.to_numpy())
 
 
 def _source(name: str, extract: AmbulanceExtract) -> str:

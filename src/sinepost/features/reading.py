@@ -87,7 +87,8 @@ class InputReader:
     def read_one(self, patient: Mapping[str, Any]) -> Readings:
         if not all(column in patient for column in self.columns):
             patient = self._by_our_names(patient)
-        values, status = {}, []
+        values: dict[str, Any] = {}
+        status: list[int] = []
         for entry, column, reader in zip(self._entries, self.columns, self._readers, strict=True):
             if column not in patient:
                 status.append(Status.UNCHECKED)
@@ -148,21 +149,23 @@ class InputReader:
         return Readings(pd.DataFrame(predictors, index=pd.RangeIndex(count), copy=False), status)
 
 
-def read_inputs(table: Table, inputs: Sequence[Input]) -> Readings:
-    return InputReader(inputs).read(table)
-
-
 def _as_input(criterion: Criterion, inputs: Sequence[Input]) -> Input:
     """Return an input for which all that is outside the population is unseen or impossible."""
     same = next((entry for entry in inputs if folded(entry.name) == folded(criterion.column)), None)
-    common = {"name": criterion.column, "missing_codes": same.missing_codes if same else ()}
+    name, codes = criterion.column, same.missing_codes if same else ()
     if criterion.values is not None:
         levels = {category_label(value, same.levels if same else ()) for value in criterion.values}
-        return Input(**common, kind="category", levels=sorted(levels or {""}))
+        return Input(name=name, kind="category", levels=tuple(levels or [""]), missing_codes=codes)
     low = -LARGEST if criterion.min is None else criterion.min
     high = LARGEST if criterion.max is None else criterion.max
     rule = same.below_limit if same else None
-    return Input(**common, kind="number", possible=(low, max(low, high)), below_limit=rule)
+    return Input(
+        name=name,
+        kind="number",
+        possible=(low, max(low, high)),
+        below_limit=rule,
+        missing_codes=codes,
+    )
 
 
 def _require_the_unit(entry: Input, values: Any, table: Table, column: str) -> None:

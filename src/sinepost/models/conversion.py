@@ -31,8 +31,10 @@ def trees_of(
     place = {feature: at for at, feature in enumerate(used)} | {LEAF: LEAF}
     return Trees(
         intercept=_intercept(booster),
-        terms=[features[feature][0] for feature in used],
-        trees=[Tree(**tree | {"term": [place[f] for f in tree["term"]]}) for tree in trees],
+        terms=tuple(features[feature][0] for feature in used),
+        trees=tuple(
+            Tree.model_validate(t | {"term": [place[f] for f in t["term"]]}) for t in trees
+        ),
     )
 
 

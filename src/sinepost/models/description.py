@@ -77,12 +77,14 @@ def _described(
         changes["levels"] = _listed_levels(entry, column, model)
     else:
         values = column.dropna().to_numpy(dtype=np.float64)
-        changes["indicator"] = yes_or_no = bool(np.isin(values, (0, 1)).all())
+        yes_or_no = bool(np.isin(values, (0, 1)).all()) and not (given and given.possible)
+        changes["indicator"] = yes_or_no
         changes["seen"] = None if yes_or_no else _usual_range(values)
         usual = well_known(entry.name)
         if usual and _fits(usual, values, yes_or_no):
             known = usual
-    changes |= {name: usual for name, usual in known._asdict().items() if not getattr(entry, name)}
+    for name in ("label", "unit", "possible"):
+        changes[name] = getattr(entry, name) or getattr(known, name)
     changes |= given.model_dump(exclude_none=True) if given else {}
     return Input(**dict(entry) | changes)
 
@@ -92,7 +94,7 @@ def _fits(known: Measurement, values: NDArray[np.float64], yes_or_no: bool) -> b
     if known.possible is None:
         return True
     within = (values >= known.possible[0]) & (values <= known.possible[1])
-    return not yes_or_no and within.mean() >= _USUALLY
+    return not yes_or_no and within.mean() >= _USUALLY and np.median(values) >= known.lowest_median
 
 
 def _listed_levels(entry: Input, column: pd.Series, model: ModelFile) -> list[str]:

@@ -109,7 +109,8 @@ def _variables(
 
 
 def _terms(model: ModelFile) -> pd.DataFrame:
-    score, rows = model.score, []
+    score = model.score
+    rows: list[tuple[str, str | None, float]] = []
     if not isinstance(score, Trees):
         rows = [("(intercept)", None, score.intercept)] if score.kind == "linear" else []
         pairs = zip(score.terms, score.coefficients, strict=True)

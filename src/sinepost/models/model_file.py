@@ -19,7 +19,7 @@ from sinepost.features.inputs import Input
 from sinepost.features.reading import InputReader
 from sinepost.features.terms import Layout, Term
 from sinepost.models.recalibration import Recalibration
-from sinepost.models.sums import Bands, Linear, Points, Update, band_of
+from sinepost.models.sums import Bands, Linear, Points, Update
 from sinepost.models.trees import Trees
 from sinepost.models.verdicts import Rules
 from sinepost.readers.labels import folded
@@ -97,7 +97,7 @@ class ModelFile(Part):
         """Make a model whose inputs are those of the `variables` that it uses."""
         used = {term.variable for term in score.terms}
         inputs = [Input.of(variable) for variable in variables if variable.name in used]
-        return cls(score=score, inputs=inputs, **fields)
+        return cls(score=score, inputs=tuple(inputs), **fields)
 
     def replace(self, **changes: Any) -> Self:
         """Return a changed copy, which unlike `model_copy`'s is checked and keeps no cache."""
@@ -157,15 +157,10 @@ class ModelFile(Part):
         """Return the risks, their log odds, and the score's own totals, such as its points."""
         score, rows = self.score, design(self.layouts[0])
         total = score.total(rows) if isinstance(score, Trees) else score.sum(rows)
-        if isinstance(score, Points) and (score.slope is None or score.intercept is None):
-            risk = np.array([band.risk for band in score.bands])[band_of(score.bands, total)]
-            log_odds = logit(risk)
+        if isinstance(score, Points):
+            risk, log_odds = score.risks_and_log_odds(total)
         else:
-            log_odds = total
-            if isinstance(score, Linear):
-                log_odds = score.intercept + total
-            elif isinstance(score, Points):
-                log_odds = score.intercept + score.slope * total
+            log_odds = score.intercept + total if isinstance(score, Linear) else total
             risk = expit(log_odds)
         if self.recalibration:
             risk = self.recalibration.apply(risk)

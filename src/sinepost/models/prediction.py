@@ -71,11 +71,6 @@ def as_frame(columns: dict[str, Any], index: pd.Index | None = None) -> pd.DataF
     return pd.DataFrame(arrays, index=index, copy=False)
 
 
-def predictions(model: ModelFile, readings: Readings) -> pd.DataFrame:
-    """Return `risk`, which is blank where a rule refuses one, and the other added columns."""
-    return as_frame(added_columns(model, readings, model.rules.judge(readings.status)))
-
-
 def _for_pandas(column: Any) -> Any:
     if _is_numbers(column):
         return column

@@ -9,6 +9,7 @@ from sinepost.readers.labels import folded
 from sinepost.records import yas
 from sinepost.records.candidates import AGE, NEXT, fitting
 from sinepost.records.roles import with_given
+from sinepost.records.vital_signs import well_known
 from sinepost.study.cohort import Criterion, ReadyCohort
 from sinepost.study.eligibility import Eligibility
 from sinepost.study.extracts import AmbulanceExtract
@@ -32,8 +33,10 @@ def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibil
     for entry in _with_codes(model.inputs, [extract, *extract.children]):
         own = [entry.name, entry.name.removesuffix(NEXT)]
         given = [limits for name, limits in extract.ranges.items() if fitting([name], own)]
-        keeps_its_own = not given or entry.has_levels
-        inputs.append(entry if keeps_its_own else entry.model_copy(update={"possible": given[-1]}))
+        default = well_known(entry.name)
+        declared = entry.possible not in (None, default and default.possible)
+        changes = {"possible": given[-1]} if given and not (declared or entry.has_levels) else {}
+        inputs.append(entry.model_copy(update=changes))
     anonymous = {"file": [Path()], "sheet": None}
     settings = anonymous | {
         "children": [child.model_copy(update=anonymous) for child in extract.children],

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 from scipy import sparse
+from scipy.special import expit, logit
 
 from sinepost.features.encoding import Part
 from sinepost.features.terms import Term
@@ -80,6 +81,15 @@ class Points(_Sum):
         if (self.intercept is None) != (self.slope is None) or (self.slope is None and not by_band):
             raise ValueError("give an intercept and a slope, or a risk for every band")
         return self
+
+    def risks_and_log_odds(
+        self, points: NDArray[np.float64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        if self.intercept is None or self.slope is None:
+            risk = np.array([band.risk for band in self.bands])[band_of(self.bands, points)]
+            return risk, logit(risk)
+        log_odds = self.intercept + self.slope * points
+        return expit(log_odds), log_odds
 
 
 class Update(_Sum):

@@ -16,8 +16,8 @@ LEAF = -1
 MAX_DEPTH = 100
 MAX_TREES = 20_000
 _CELLS_AT_ONCE = 1 << 18
-# For fewer steps than this, walking the trees is quicker than loading XGBoost.
-_WORTH_XGBOOST = 2_000_000
+# XGBoost gives the same sums more quickly, but for few rows that does not repay its import.
+_WORTH_XGBOOST = 1_000
 
 Single = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Position = Annotated[int, Field(ge=LEAF, lt=2**31)]
@@ -90,7 +90,7 @@ class Trees(Part):
 
     def total(self, design: sparse.csr_matrix | NDArray[Any]) -> NDArray[np.float64]:
         """Take sparse rows, or dense ones with NaN for what sparse rows leave out."""
-        if self.terms and design.shape[0] * len(self.trees) >= _WORTH_XGBOOST:
+        if self.terms and self.trees and design.shape[0] >= _WORTH_XGBOOST:
             return self._booster.inplace_predict(design).astype(np.float64)
         totals = [np.empty(0)]
         for rows in self._blocks(design):

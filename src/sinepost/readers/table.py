@@ -76,7 +76,8 @@ class Table:
         position is put there under the column's name.
         """
         problems: list[str] = []
-        files, converted, row_numbers = [], [], []
+        files, converted = [], []
+        row_numbers: list[NDArray[np.int64]] = []
         for source in self._sources:
             positions, absent = find_columns(source, kinds)
             problems += absent
@@ -89,7 +90,7 @@ class Table:
             converter = Converter(columns, kinds, self.settings, _has_semicolons(source))
             if marked is not None:
                 for name, unread in converter.blank_bad_numbers().items():
-                    places = sum(map(len, row_numbers)) + np.flatnonzero(unread)
+                    places = np.flatnonzero(unread) + sum(len(earlier) for earlier in row_numbers)
                     marked[name] = np.concatenate([marked.get(name, places[:0]), places])
             row_numbers.append(rows)
             converted.append(self._convert(source, converter, columns, rows, problems))

@@ -133,6 +133,8 @@ class Plan:
         settings = self.study.model_dump(mode="json", include=set(sections))
         if stage in ("report", "disclosure"):
             settings["account"] = account(self.study)
+        if stage == "model":
+            settings["optimistic"] = self.study.optimistic
         module = f"sinepost.workflow.stages.{wrapper}"
         return {
             "stage": stage,
