@@ -26,6 +26,7 @@ _SIZE, _FAIRNESS, _THRESHOLDS, _LIMITS, _USE = map(
     anchor, ["Sample size", "Fairness", "Thresholds", "Limits", "Using it"]
 )
 _UPDATING = f"{anchor('Recalibration')}|update"
+_UPDATED = "recalibration|update"
 _MISSING = f"{_PREDICTORS}|unscored"
 _WHOLE_MODEL = f"{_USE} model-terms|model-variables"
 
@@ -95,7 +96,7 @@ TRIPOD_AI = [
     Item("22", "The whole model", _WHOLE_MODEL, "who may have it"),
     Item("23a", "Performance with intervals, overall and in groups", "pooled by-group"),
     Item("23b", "How performance varied between centres", "forest-c by-cluster"),
-    Item("24", "What updating gave", "recalibration|update"),
+    Item("24", "What updating gave", _UPDATED),
     Item("25", "What the results mean"),
     Item("26", "The study’s limits", _LIMITS, "their effect on the conclusions"),
     Item("27a", "What happens when an input is poor or absent", _USE),
@@ -147,7 +148,7 @@ TRIPOD_CLUSTER = [
     Item("12b", "The whole model, and how to use it", _WHOLE_MODEL, "who may have it"),
     Item("13a", "Performance with intervals, overall and by centre", "pooled by-cluster"),
     Item("13b", "How performance varied between centres", "pooled forest-c"),
-    Item("14", "What updating gave", "recalibration|update"),
+    Item("14", "What updating gave", _UPDATED),
     Item("15", "Results in groups, and of the checks of sensitivity", "by-group|without-small"),
     Item("16–17", "Meaning, strengths, limits and future use"),
     Item("18–19", "Further material, and funding"),

@@ -37,9 +37,7 @@ def curve_figures(sources: Sources) -> list[Figure]:
             Figure("roc", "ROC curve", legend + grey + mixed * sources.by_cluster, draw, points)
         )
         if "precision" in roc:
-            legend = (
-                f"Precision is the share of flagged patients who had {sources.account.outcome}."
-            )
+            legend = f"Precision is the share {sources.account.events} among those flagged."
             draw = partial(_precision_recall, points, unit)
             figures.append(
                 Figure("precision-recall", "Precision-recall curve", legend + grey, draw, points)
@@ -128,7 +126,7 @@ def _calibration(grouped: pd.DataFrame, smooth: pd.DataFrame, unit: str) -> Axes
 def _distribution(bands: pd.DataFrame, sources: Sources) -> Axes:
     """Cumulative, because the bands are of unequal width."""
     axes = square_axes("Predicted risk", "Patients below that risk")
-    kinds = {"events": f"with {sources.account.outcome}", "non_events": sources.account.non_events}
+    kinds = {"events": sources.account.events, "non_events": sources.account.non_events}
     for (column, words), colour, dashes in zip(kinds.items(), COLOURS, ("-", "--"), strict=False):
         count = bands[column].to_numpy(float, na_value=0)
         below = (count.cumsum() - count) / max(count.sum(), 1)

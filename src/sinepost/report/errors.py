@@ -23,7 +23,7 @@ def capped_rate(sources: Sources) -> str:
 
 def meaning(rate: str, sources: Sources) -> str:
     """Return words to follow "the share"."""
-    events, others = f"with {sources.account.outcome}", sources.account.non_events
+    events, others = sources.account.events, sources.account.non_events
     return {
         "flagged_share": "flagged among all patients",
         "false_positive_rate": f"flagged among patients {others}",

@@ -72,9 +72,8 @@ def provenance_section(sources: Sources) -> Section:
 
 
 def _folds_are_clusters(sources: Sources) -> bool:
-    pooled = sources.pooled("pool/pooled")
-    clusters = 0 if pooled is None else pooled["clusters"].max()
-    return sources.account.folds.by == "hospital" and clusters >= FEWEST_FOR_HOSPITAL_FOLDS
+    enough = sources.tested_clusters >= FEWEST_FOR_HOSPITAL_FOLDS
+    return enough and sources.account.folds.by == "hospital"
 
 
 def _inner_folds(sources: Sources) -> str:

@@ -52,12 +52,20 @@ class Sources:
         """Whether this study made its main model."""
         return self.account.model not in (None, "external")
 
+    @cached_property
+    def tested_clusters(self) -> int:
+        """A test set counts as one. Any one of three tables is enough to say."""
+        pooled = self.get("pool/pooled")
+        return max(
+            len(self.tables.get("evaluate/performance", ())),
+            len(self.tables.get("fit/choices", ())) - 1,
+            0 if pooled is None else int(pooled["clusters"].max()),
+        )
+
     @property
     def by_cluster(self) -> bool:
         """Whether the main model's results are for several clusters, not for one set of rows."""
-        pooled = self.tables.get("pool/pooled")
-        several = pooled is not None and (pooled["clusters"] > 1).any()
-        return bool(several) or len(self.tables.get("evaluate/performance", ())) > 1
+        return self.tested_clusters > 1
 
 
 def everyone(table: pd.DataFrame) -> pd.DataFrame:

@@ -46,7 +46,8 @@ def notices(sources: Sources) -> list[str]:
     if release := sources.account.release:
         found.append(
             f"{release.status}. This page was built from released tables alone. "
-            f"{' '.join(release.rules)} A hidden count is shown as *, and totals leave it out."
+            f"{' '.join(release.rules)} A hidden count is shown as *, and any other hidden "
+            "value as a dash."
         )
     return found
 
@@ -61,8 +62,9 @@ def concerns(sections: Sequence[Section]) -> list[tuple[Section, str]]:
 
 def period(sources: Sources) -> str:
     """Return the months of the first and last records, if they are known."""
-    dates = sources.get("describe/dates")
-    months = [] if dates is None else dates[["first_month", "last_month"]].iloc[0].dropna()
+    if (dates := sources.get("describe/dates")) is None:
+        return ""
+    months = dates[["first_month", "last_month"]].iloc[0].dropna()
     return " to ".join(dict.fromkeys(f"{pd.Timestamp(month):%B %Y}" for month in months))
 
 
@@ -75,6 +77,6 @@ def _cohort(sources: Sources) -> str:
         return f"The records are {where}."
     n, events = size
     return (
-        f"The cohort has {counted(n, 'record')} {where}, {whole(events)} of them "
-        f"({percent(events / n)}) with {sources.account.outcome}."
+        f"The cohort has {counted(n, 'record')} {where}; {whole(events)} "
+        f"({percent(events / n)}) are of patients {sources.account.events}."
     )

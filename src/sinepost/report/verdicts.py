@@ -3,6 +3,8 @@
 `pooled` is indexed by measure. Any of its values may be blank.
 """
 
+from math import nan
+
 import pandas as pd
 
 from sinepost.report.measures import MEASURES
@@ -31,11 +33,11 @@ def findings(pooled: pd.DataFrame, sources: Sources) -> dict[str, str]:
 def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
     c, oe, slope = (pooled.loc[measure] for measure in ("c", "oe", "slope"))
     unit, apparent = sources.unit, sources.get("model/apparent")
-    own_c = float("nan") if apparent is None else apparent["c"].iloc[0]
+    own_c = nan if apparent is None else apparent["c"].iloc[0]
     tested = sources.get("evaluate/performance")
     # A sum that lacks a hidden count proves nothing.
-    n, events = (pd.NA, pd.NA) if tested is None else tested[["n", "events"]].sum(skipna=False)
-    rarer = pd.Series([events, n - events], dtype=float).min()
+    n, events = (nan, nan) if tested is None else tested[["n", "events"]].sum(skipna=False)
+    rarer = min(events, n - events)
     chance = c["lower"] <= 0.5
     return that_apply(
         {
@@ -112,9 +114,9 @@ def _figures(name: str, row: pd.Series) -> str:
 def _discrimination(c: pd.Series, sources: Sources) -> str:
     if pd.isna(c["estimate"]):
         return "This could not be estimated: it takes patients both with and without the outcome."
-    where = f" at one {sources.unit}" if sources.by_cluster else ""
+    account, where = sources.account, f" in one {sources.unit}" if sources.by_cluster else ""
     return (
-        f"Of two patients{where}, one with {sources.account.outcome} and one without, the model "
+        f"Of two patients{where}, one {account.events} and one {account.non_events}, the model "
         f"gave the first the higher risk {percent(c['estimate'], 0)} of the time "
         f"{_figures('C', c)}. A coin would manage 50%."
     )
@@ -126,7 +128,7 @@ def _level(oe: pd.Series, sources: Sources) -> str:
     opening = f"Averaged over {sources.unit}s, for" if sources.by_cluster else "For"
     verdict = _LEVELS[_side(oe)]
     return (
-        f"{opening} every 100 cases of {sources.account.outcome} that it predicted, "
+        f"{opening} every 100 cases that it predicted, "
         f"there were {number(100 * oe['estimate'], 0)} {_figures('O:E', oe)}"
         f"{verdict and f', so its risks are {verdict}'}."
     )

@@ -26,8 +26,9 @@ class Account(BaseModel):
     title: str
     outcome: str = "the outcome"
     """Words to follow "patients with"."""
+    events: str = "with the outcome"
+    """This and `non_events` are words to follow "patients"."""
     non_events: str = "without the outcome"
-    """Words to follow "patients"."""
     cluster: str = "hospital"
     model: str | None = "xgboost"
     """The study's `main_model`."""
@@ -62,11 +63,13 @@ def account(study: Study) -> dict[str, Any]:
     """Return an `Account` as JSON."""
     avoidable = study.extracts is not None and study.report.outcome is None
     outcome = study.report.outcome or ("an avoidable attendance" if avoidable else "the outcome")
+    others = "who needed the hospital" if avoidable else f"without {outcome}"
     danger_known = study.extracts or {"danger", "cap"} & study.decision.model_fields_set
     return Account(
         title=study.title or study.name,
         outcome=outcome,
-        non_events="who needed the hospital" if avoidable else f"without {outcome}",
+        events=study.report.events or f"with {outcome}",
+        non_events=study.report.non_events or others,
         danger=study.decision.danger if danger_known else None,
         cluster=study.report.cluster,
         model=study.main_model,

@@ -13,6 +13,10 @@ class Report(Section):
     outcome: str | None = Field(default=None, min_length=1, max_length=80)
     """Words to follow "patients with", such as `death within 30 days` or `an admission`. For
     extracts the default is `an avoidable attendance`."""
+    events: str | None = Field(default=None, min_length=1, max_length=80)
+    """Words to follow "patients" in place of "with" and the outcome, such as `who died`."""
+    non_events: str | None = Field(default=None, min_length=1, max_length=80)
+    """The same for the other patients, such as `who survived`."""
     cluster: str = Field(default="hospital", min_length=1, max_length=20)
     """What is held out, if not a hospital: `region` or `trust`, say."""
     beside: StudyPath | None = None

@@ -44,9 +44,10 @@ def section(sources: Sources) -> Section | None:
         if name in pooled.index and name in performance
     ]
     events, others = performance["events"], performance["n"] - performance["events"]
+    # A hidden count is nearly always a small one.
     small = total - int(((events >= ENOUGH_EVENTS) & (others >= ENOUGH_EVENTS)).sum())
     no_c, no_slope = performance[["c", "slope"]].isna().sum()
-    gaps = f"Of {counted(total, unit)}, {no_c:,} have no C and {no_slope:,} no slope."
+    gaps = f"Of {counted(total, unit)}, C is not given for {no_c:,} nor the slope for {no_slope:,}."
     blocks = [
         gaps if no_c or no_slope else "",
         *forests,
@@ -56,7 +57,7 @@ def section(sources: Sources) -> Section | None:
         _heterogeneity(sources),
     ]
     concerns = {
-        f"{small:,} of {counted(total, unit)} had under {ENOUGH_EVENTS} patients with the outcome, "
+        f"Most of the {counted(total, unit)} had under {ENOUGH_EVENTS} patients with the outcome, "
         "or without it. Their own results are too noisy to rank them by.": 2 * small > total,
     }
     methods = {"Pooling": _pooling(pooled, sources)}
@@ -89,7 +90,7 @@ def _without_small(pooled: pd.DataFrame, small: int, sources: Sources) -> Table 
         return (
             f"Pooling could not be repeated without the {unit}s with under {ENOUGH_EVENTS} events."
         )
-    large = large[large.index.isin(list(MEASURES))]
+    large = large.reindex(list(MEASURES))
     columns = {
         "Measure": [MEASURES[name].label for name in large.index],
         f"All {unit}s": measure_cells(pooled.reindex(large.index)),
@@ -129,7 +130,7 @@ def _case_mix(performance: pd.DataFrame, sources: Sources) -> Figure | None:
 
     legend = (
         f"Each point is one {sources.unit}. Where patients differ more from one another, the same "
-        "model gets a higher C."
+        "model tends to get a higher C."
     )
     return (
         Figure("case-mix", "C against case mix", legend, draw, points) if len(points) > 2 else None

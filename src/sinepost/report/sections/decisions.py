@@ -73,8 +73,8 @@ def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
     elsewhere = span(capped["pi_lower"], capped["pi_upper"], 1, shares=True)
     return (
         f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
-        f"patients for {account.outcome}. The share {meaning(rate, sources)} was {error}, against "
-        f"a cap of {stated(account.decision.cap)}"
+        f"patients as at high risk of {account.outcome}. The share {meaning(rate, sources)} was "
+        f"{error}, against a cap of {stated(account.decision.cap)}"
         f"{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The share "
         f"{meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
     )
@@ -157,7 +157,7 @@ def _threshold_table(thresholds: pd.DataFrame, sources: Sources) -> Table:
     meanings = ". ".join(
         f"{name}: the share {meaning(rate, sources)}" for rate, name in list(RATES.items())[1:]
     )
-    note = f"{meanings}. A threshold picked from this table will do less well than it shows."
+    note = f"{meanings}. A threshold picked from this table may do less well than it shows."
     caption = "Errors at each threshold over all tested records, with 95% confidence intervals"
     return Table("thresholds", caption, columns, note)
 
@@ -167,14 +167,14 @@ def _decision_curve(thresholds: pd.DataFrame, reverse: bool, sources: Sources) -
     if reverse:
         name, title = "decision-curve-reversed", "Decision curve for leaving patients unflagged"
         lines = {"reversed_net_benefit": "The model", "reversed_net_benefit_none": "Flag nobody"}
-        counted = f"patients {account.non_events} who were rightly left unflagged"
+        counted = f"the patients {account.non_events} that go unflagged"
     else:
         name, title = "decision-curve", "Decision curve"
         lines = {"net_benefit": "The model", "net_benefit_all": "Flag everyone"}
-        counted = f"patients with {account.outcome} who were rightly flagged"
+        counted = f"the right flags, given to patients {account.events}"
     legend = (
         f"Net benefit counts {counted}, less the errors, weighted by the odds of the threshold. "
-        "The model is worth using at thresholds where its line is the highest."
+        "The model beats both simple rules at thresholds where its line is the highest."
     )
     table = thresholds[["threshold", *lines]]
     draw = partial(_benefits, table, lines, reverse)

@@ -28,10 +28,11 @@ _SIZES = {
     "training_rows": "Training records",
     "shared_patient_rows_removed": "Shared records removed",
     "shared_patient_rows_kept": "Shared records kept",
-    "variables": "Variables",
-    "columns": "Columns",
 }
 _SETTINGS = {
+    "variables": "Variables",
+    "columns": "Columns",
+    "terms": "Terms",
     "rounds": "Trees",
     "max_depth": "Depth",
     "min_child_weight": "Min child weight",
@@ -128,11 +129,12 @@ def _narrowing(profiles: pd.DataFrame) -> Figure:
             axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))
         return grid[0]
 
-    legend = (
-        "Each was tried in turn, with the earlier winners carried forward. A diamond marks the "
-        "winner. A hollow point was dropped from the race after fewer folds, so its height does "
-        "not compare exactly."
-    )
+    legend = "Each was tried in turn, with earlier winners carried forward. Diamonds mark winners."
+    if final["folds"].nunique() > 1:
+        legend += (
+            " A rival had to lead by a margin to stay in the race. A hollow point is one that left "
+            "it after fewer folds, so its height does not compare exactly."
+        )
     return Figure("narrowing", "Narrowing the final model’s hyperparameters", legend, draw, final)
 
 
@@ -195,11 +197,9 @@ def _choices(choices: pd.DataFrame) -> list[Block]:
         "are those of the model as fitted; the departures say if tuning used others."
     )
     folded = len(choices) > 4
-    tables: list[Block] = [
-        Table("training", "What each model was fitted to", names | sizes, shared, folded=folded)
+    note = fitted if "eta" in choices else ""
+    tables = [
+        Table("training", "What each model was fitted to", names | sizes, shared, folded=folded),
+        Table("settings", "What was chosen for each model", names | settings, note, folded=folded),
     ]
-    if settings:
-        note = fitted if "eta" in choices else ""
-        caption = "The settings chosen for each model"
-        tables.append(Table("settings", caption, names | settings, note, folded=folded))
-    return tables
+    return [table for table in tables if len(table.columns) > 1]

@@ -38,7 +38,7 @@ def section(sources: Sources) -> Section | None:
         shown |= {name: rate_measure(name, sources) for name in (rate, COMPANION[rate])}
         headings |= {name: RATES[name] for name in shown if name in RATES}
     levels = list(map(level_name, groups["group"], groups["level"]))
-    groups = groups.assign(group=groups["group"].map(sources.label), level=levels)
+    groups = groups.assign(group=groups["group"].replace(sources.account.labels), level=levels)
     figures: list[Block] = [
         _figure(groups, name, shown[name]) for name in (*_HEADINGS, rate) if name
     ]
@@ -119,13 +119,13 @@ def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[
     rest = (weighted.groupby(groups["group"]).transform("sum") - weighted) / (
         weight.groupby(groups["group"]).transform("sum") - weight
     )
-    names = groups["group"] + " " + groups["level"]
+    names = groups["group"] + " “" + groups["level"] + "”"
 
     def named(rows: pd.Series, figures: pd.Series) -> str:
         return listed((names + " (" + figures + ")")[rows], 5)
 
     c = groups["c"].map(lambda v: f"C {number(v, 2)}") + rest.map(
-        lambda v: f" against {number(v, 2)}"
+        lambda v: f" against {number(v, 2)} in the rest"
     )
     oe = groups["oe"].map(lambda v: f"O:E {number(v, 2)}")
     found = {

@@ -22,7 +22,7 @@ POOR_LINKAGE = 0.9
 REAL_DIFFERENCE = 0.1
 """Of standardised differences (Austin, Stat Med 2009;28:3083)."""
 
-_LINKS = ["conveyed", "linked", "other_site"]
+_LINKS = {"conveyed": "Conveyed", "linked": "Linked", "other_site": "To another site"}
 _CHARACTERISTICS = {
     "age_years": "age in years",
     "previous_contact_24h": "contact in the last 24 hours",
@@ -38,6 +38,8 @@ def section(sources: Sources) -> Section | None:
         blocks.append(
             f"Of {whole(conveyed)} ambulance records of patients taken to an emergency "
             f"department, {whole(linked)} ({percent(share)}) were linked to an attendance."
+            + " That leaves out the hidden counts."
+            * bool(rates["linked"].isna().any())
         )
         blocks += [_rates(rates, by) for by in ("hospital", "month") if by in rates]
         concerns += that_apply(
@@ -64,13 +66,11 @@ def section(sources: Sources) -> Section | None:
 
 
 def _rates(rates: pd.DataFrame, by: str) -> Table:
-    totals = rates.reindex(columns=[by, *_LINKS]).groupby(by).sum(min_count=1)
+    totals = rates.groupby(by)[[name for name in _LINKS if name in rates]].sum(min_count=1)
     shares = totals["linked"] / totals["conveyed"]
     columns = {
         capital(by): texts(totals.index),
-        "Conveyed": counts(totals["conveyed"]),
-        "Linked": counts(totals["linked"]),
-        "To another site": counts(totals["other_site"]),
+        **{_LINKS[name]: counts(total) for name, total in totals.items()},
         "Share linked": [Cell(percent(share), share=share) for share in shares],
     }
     return Table(f"linkage-by-{by}", f"Linkage by {by}", columns, folded=True)

@@ -112,15 +112,12 @@ def _learnt(sources: Sources) -> Table | None:
     note = "Recalibrated log odds are the intercept plus the slope times the model’s own." * bool(
         columns
     )
+    name = "recalibration" if columns else "model-thresholds"
     if "threshold" in choices:
         columns["Threshold"] = percents(choices["threshold"])
     names = {"Held out": [name or "Final model" for name in texts(choices["held_out"])]}
     caption = "What each model learnt from its out-of-fold predictions"
-    return (
-        Table("recalibration", caption, names | columns, note, folded=len(choices) > 4)
-        if columns
-        else None
-    )
+    return Table(name, caption, names | columns, note, folded=len(choices) > 4) if columns else None
 
 
 def _use(sources: Sources) -> str:

@@ -64,7 +64,7 @@ def section(sources: Sources) -> Section | None:
             f"of {number(study['r2'], 3)} (from {study['basis']}) call for {whole(needed)} "
             f"patients. The study has {whole(study['n'])}."
         )
-        if study["n"] < needed:
+        if not size["met"].all():
             concerns.append(
                 f"The cohort is too small for its {parameters}: Riley’s criteria call for "
                 f"{whole(needed)} patients, and it has {whole(study['n'])}."
@@ -93,15 +93,19 @@ def _title(rows: pd.DataFrame, sources: Sources) -> str:
 def _by_outcome(
     name: str, caption: str, table: pd.DataFrame, variables: list[str], sources: Sources
 ) -> Table | None:
-    of = table[table["variable"].isin(variables)].groupby("variable")
+    account, of = sources.account, table[table["variable"].isin(variables)].groupby("variable")
     rows = [row for variable in variables for row in _rows(of.get_group(variable), sources)]
     if rows and (size := cohort_size(sources)):
         n, events = size
         rows.insert(0, ["Records", *counts([n, events, n - events])])
-    headings = ["Characteristic", "All", f"With {sources.account.outcome}", "Without"]
+    headings = [
+        "Characteristic",
+        "All",
+        *(f"Patients {words}" for words in (account.events, account.non_events)),
+    ]
     note = (
         f"Number of records (%), or median (quartiles). Of a predictor’s categories, only the "
-        f"{_LEVELS} commonest are shown. describe/characteristics.csv has the rest."
+        f"{_LEVELS} commonest are shown. The study’s table of characteristics has the rest."
     )
     columns = dict(zip(headings, zip(*rows, strict=True), strict=False))
     return Table(name, caption, columns, note, folded=name != "characteristics") if rows else None
@@ -155,7 +159,7 @@ def _by_cluster(clusters: pd.DataFrame, sources: Sources) -> Table:
                 commonest = levels.groupby("level")["n"].sum().idxmax()
                 own_share = levels[levels["level"] == commonest].set_index("cluster")["share"]
                 columns[f"{title}: {commonest}"] = percents(own_share.reindex(names), 0)
-    note = "A category is shown by its commonest value. describe/by_cluster.csv has more."
+    note = "A category is shown by its commonest value."
     caption = f"Characteristics by {sources.unit}"
     return Table("characteristics-by-cluster", caption, columns, note, folded=len(clusters) > 20)
 
@@ -165,7 +169,7 @@ def _sample_size(size: pd.DataFrame) -> Table:
         "Criterion": texts(size["criterion"].replace(_CRITERIA)),
         "Patients needed": counts(size["required"]),
         "In the study": counts(size["n"]),
-        "Met": ["Yes" if met else "No" for met in size["n"] >= size["required"]],
+        "Met": ["Yes" if met else "No" for met in size["met"].fillna(False)],
     }
     note = (
         "The criteria were made for regression. A more flexible model may need many more patients."
