@@ -6,6 +6,8 @@ from pydantic import Field
 
 from sinepost.study.section import Section
 
+FEWEST_FOR_HOSPITAL_FOLDS = 4
+
 
 class Folds(Section):
     """What is held out, and the inner folds on which variables and hyperparameters are chosen."""

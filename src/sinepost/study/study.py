@@ -1,7 +1,7 @@
 """A whole study."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -20,6 +20,7 @@ from sinepost.study.release import Release
 from sinepost.study.report import Report
 from sinepost.study.sample_size import SampleSize
 from sinepost.study.synthetic import Synthetic
+from sinepost.study.trauma import with_trauma_preset
 from sinepost.study.triage import Triage
 from sinepost.study.update import Update
 from sinepost.study.variables import VariableDetails
@@ -69,6 +70,11 @@ class Study(Method):
     triage: Triage | None = None
     """Also simulate triage with training sets of several sizes."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_presets(cls, given: Any) -> Any:
+        return with_trauma_preset(given)
+
     @field_validator("name")
     @classmethod
     def _fit_for_a_folder(cls, name: str) -> str:
@@ -96,7 +102,7 @@ class Study(Method):
             raise ValueError("give 'model' to fit one, or 'external' to validate one, not both")
         if not (self.main_model or self.compare or self.points or self.update or self.triage):
             raise ValueError("with 'model: none', add a section such as 'compare: {}'")
-        if not self.predictors and (self.fits_main_model or self.compare or self.points):
+        if self.learns_from_predictors and not self.predictors:
             raise ValueError("predictors: name at least one numeric or categorical predictor")
         return self
 
@@ -111,6 +117,10 @@ class Study(Method):
     @property
     def fits_main_model(self) -> bool:
         return self.main_model not in (None, "external")
+
+    @property
+    def learns_from_predictors(self) -> bool:
+        return bool(self.fits_main_model or self.compare or self.points or self.triage)
 
     def supplied_files(self) -> list[Path]:
         """The data files that the user provides, as against those that the study generates."""

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.study.folds import Folds
+from sinepost.study.folds import FEWEST_FOR_HOSPITAL_FOLDS, Folds
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.layouts import choose_layout, deal
 from sinepost.validation.splits import Split, make_split
@@ -19,7 +19,6 @@ FINAL = ""
 """What the final model holds out. No hospital has a blank name."""
 
 MAX_CLUSTERS = 5_000
-FEWEST_FOR_HOSPITAL_FOLDS = 4
 
 
 @dataclass(frozen=True)

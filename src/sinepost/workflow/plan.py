@@ -80,7 +80,7 @@ class Plan:
         needed = {
             "synth": study.supplied_files() != study.input_files(),
             **dict.fromkeys(["ingest", "link", "outcome"], study.extracts),
-            "missingness": study.fits_main_model or study.compare or study.points or study.triage,
+            "missingness": study.learns_from_predictors,
             **dict.fromkeys(["eliminate", "narrow", "tune"], study.main_model == "xgboost"),
             **dict.fromkeys(["fit", "model", "calculator"], study.fits_main_model),
             "score": study.external,
