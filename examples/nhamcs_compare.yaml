@@ -17,6 +17,7 @@ predictors:
 missingness:
   blank_means_none: [reason2, reason3]
   max_missing_share: 0.8
+report: {outcome: an admission or transfer}
 model: none
 compare:
   sets:

@@ -1,4 +1,5 @@
 from dataclasses import fields
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,15 @@ from cohorts import PREDICTORS, small_cohort
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score, roc_curve
 
 import sinepost
+from sinepost.analyses.compare.entries import Entry
+from sinepost.analyses.compare.populations import Population, vary_linked
+from sinepost.analyses.compare.tables import measure
+from sinepost.features.missingness import screen_predictors
 from sinepost.stats.paired import paired_difference
+from sinepost.study.compare import Variation
+from sinepost.study.missingness import Missingness
+from sinepost.validation.cache import Cache
+from sinepost.validation.workers import Workers
 
 ROLES = {"outcome": "event", "cluster": "hospital", "patient": "person", "key": "id"}
 QUICK = {
@@ -173,6 +182,32 @@ def test_neither_row_order_nor_cores_changes_a_bit():
         pd.testing.assert_frame_equal(*pair, check_exact=True)
 
 
+def test_a_second_run_refits_only_what_has_changed(tmp_path, monkeypatch):
+    frame, pools = small_cohort(600, hospitals=1), []
+
+    def workers(cores):
+        pools.append(Workers(cores, Cache(tmp_path, "code")))
+        return pools[-1]
+
+    monkeypatch.setattr("sinepost.api.compare.Workers", workers)
+    first, again = (compare(frame, learners="logistic") for _ in range(2))
+    compare(frame.assign(pulse=frame["pulse"] + 1e-9), learners="logistic")
+    compare(frame, learners="logistic", min_level_rows=200)
+
+    assert [pool.fits for pool in pools] == [12, 0, 6, 12]
+    pd.testing.assert_frame_equal(first.risks, again.risks, check_exact=True)
+    pd.testing.assert_frame_equal(first.choices, again.choices, check_exact=True)
+
+
+def test_hold_outs_share_their_inner_fits(monkeypatch):
+    workers = Workers()
+    monkeypatch.setattr("sinepost.api.compare.Workers", lambda cores: workers)
+
+    compare(small_cohort(1600, hospitals=16), **ONE_MODEL)
+
+    assert workers.fits == 20 + 16
+
+
 def test_many_hospitals_are_held_out_in_sixteen_groups_unless_asked():
     frame = small_cohort(800, hospitals=40)
 
@@ -219,6 +254,62 @@ def test_a_sensitivity_analysis_is_the_comparison_made_on_that_cohort():
     assert found.sensitivity["c"].tolist() == [one.comparison["c"].item() for one in alone]
     flow = found.sensitivity_flow.set_index(["analysis", "step"])
     assert flow.loc[("wider", "Outcome unknown"), "removed"] == 9
+
+
+def test_a_linked_cohort_is_narrowed_by_columns_of_the_ambulance_extract():
+    rows = pd.DataFrame(
+        {"key": list("abcde"), "cluster": list("xxyyy"), "outcome": [1, 0, 1, 0, 1]}
+    )
+    predictors = pd.DataFrame({"age": [20.0, 30, 40, 50, 60]})
+    main = Population(rows, predictors, screen_predictors(predictors, Missingness())[0], predictors)
+    extract = pd.DataFrame({"miles": [1, 9, 9, 9, None], "died": ["no", "yes", None, "no", "no"]})
+    further = SimpleNamespace(read=lambda kinds: extract[list(kinds)])
+    far = {"include": {"column": "miles", "min": 5}}
+
+    same, other = (
+        vary_linked(main, further, Variation(**far, outcome=outcome)) for outcome in (None, "died")
+    )
+
+    assert same.rows.to_numpy().tolist() == [["b", "x", 0], ["c", "y", 1], ["d", "y", 0]]
+    assert other.rows.to_numpy().tolist() == [["b", "x", 1], ["d", "y", 0]]
+    assert other.predictors["age"].tolist() == other.scores["age"].tolist() == [30, 50]
+    assert other.flow["removed"].sum() == 3
+
+
+@pytest.mark.parametrize(
+    ("sensitivity", "specificity", "ppv", "npv", "accuracy"),
+    [
+        (0.760, 0.731, 0.752, 0.737, 0.746),
+        (0.724, 0.774, 0.776, 0.722, 0.749),
+        (0.720, 0.777, 0.776, 0.718, 0.745),
+        (0.736, 0.743, 0.757, 0.721, 0.739),
+    ],
+)
+def test_the_papers_table_4_follows_from_its_test_set(sensitivity, specificity, ppv, npv, accuracy):
+    """It had 810 admissions among 1,544 patients. Its PPVs are all a little low."""
+    place = np.arange(1544)
+    flagged = np.where(
+        place < 810, place < round(810 * sensitivity), place >= 810 + round(734 * specificity)
+    )
+    cohort = SimpleNamespace(
+        outcome=place < 810, cluster=0 * place, clusters=["test"], patient=place, seed=1
+    )
+    entry = Entry(
+        "paper",
+        "",
+        "",
+        0.25 + flagged / 2,
+        np.full(1544, 0.5),
+        choices={"test": {"inner_log_loss": 1}},
+    )
+
+    found = measure([entry], cohort, 200)[1].iloc[0]
+
+    assert 0.002 < found["ppv"] - ppv < 0.006
+    assert found["npv"] == pytest.approx(npv, abs=0.005)
+    assert found["accuracy"] == pytest.approx(accuracy, abs=0.0025)
+    # The paper's intervals for accuracy are 0.044 to 0.052 wide.
+    assert found["accuracy_upper"] - found["accuracy_lower"] == pytest.approx(0.048, abs=0.008)
 
 
 def test_a_pattern_cannot_make_the_main_outcome_a_predictor_of_another():

@@ -8,6 +8,12 @@ from cohorts import PREDICTORS, small_cohort
 from studies import call, write_study
 
 import sinepost
+from sinepost.release.folder import read_release
+from sinepost.report.page import figure_files
+from sinepost.report.sections.compare import section
+from sinepost.report.sources import Sources
+from sinepost.stats.thresholds import CELLS
+from sinepost.study.account import Account
 
 OWN = {
     "learners": ["logistic", "xgboost"],
@@ -64,10 +70,37 @@ def test_the_report_gives_each_c_and_warns_of_a_score_read_backwards(results):
     assert "<b>men" not in page
 
 
-def test_the_stage_finds_every_fit_in_the_cache_when_it_is_run_again(results):
-    (results / "compare" / "comparison.csv").unlink()
+def test_only_rounded_counts_leave_and_the_released_report_has_the_comparison(results):
+    tables, account = read_release(results / "release")
+    released = Sources(tables, Account.model_validate(account))
 
-    done = call("sinepost", "run", results.parents[1] / "study.yaml", "--", "--until", "compare")
+    thresholds, calibration = (
+        released.get(f"compare/{name}") for name in ("thresholds", "calibration")
+    )
+    assert (thresholds[list(CELLS)] % 5 == 0).all(axis=None)
+    assert thresholds["ppv"].tolist() == pytest.approx(
+        (
+            thresholds["true_positives"]
+            / (thresholds["true_positives"] + thresholds["false_positives"])
+        ).tolist(),
+        abs=1e-6,
+    )
+    assert not calibration["events"].between(1, 7).any()
+    assert calibration["hidden"].any()
+    assert "held_out" not in released.get("compare/choices")
+    assert "favoured" in section(released).findings["Learners compared"]
 
-    assert " 0 new fits" in done.stdout
-    assert (results / "compare" / "comparison.csv").exists()
+
+@pytest.mark.parametrize("others", [True, False], ids=["hidden cells", "absent tables"])
+def test_the_section_is_drawn_with_every_number_hidden(results, others):
+    tables = {
+        f"compare/{path.stem}": pd.read_parquet(path)
+        for path in (results / "compare").glob("*.parquet" if others else "comparison.parquet")
+    }
+    for table in tables.values():
+        table[list(table.select_dtypes("number"))] = float("nan")
+
+    found = section(Sources(tables, Account(title="")))
+
+    assert "nan" not in " ".join([*found.findings.values(), *found.methods.values()])
+    assert "compare-c.svg" in figure_files([found], ["svg"])

@@ -102,10 +102,11 @@ class Pairing:
             tail = stdtr(pooled.degrees_of_freedom, -divide(abs(estimate), se))
         if not se > 1e-12:  # a degenerate sample, not certainty
             lower = upper = tail = np.nan
+        lower, upper = np.clip([lower, upper], -1, 1)
         return Difference(estimate, se, lower, upper, 2 * tail, estimates.size)
 
     def _counts(self) -> tuple[Floats, Floats]:
-        events = np.bincount(self.cluster, self.outcome)
+        events = np.bincount(self.cluster, self.outcome).astype(np.float64)
         return events, np.bincount(self.cluster) - events
 
 

@@ -89,7 +89,8 @@ class Developer:
         risks = self.learner.fit(training, step).risks(self.inputs.take(split.scored))
         scored = outcome[split.scored]
         weights = np.ones(scored.size) if split.scored_weights is None else split.scored_weights
-        losses = -weights * log_likelihoods(scored * 1.0, logit(risks.clip(1e-7, 1 - 1e-7)))
+        log_odds = logit(risks.clip(1e-7, 1 - 1e-7))
+        losses = -weights * log_likelihoods(scored.astype(float), log_odds)
         return [
             [
                 [

@@ -13,13 +13,16 @@ from sinepost.analyses.compare.populations import Population, blaming
 from sinepost.analyses.compare.sets import accumulate, assign_sets
 from sinepost.models.learners.catalogue import make_learner
 from sinepost.progress import Progress
-from sinepost.stats.sample import Floats
+from sinepost.stats.sample import Floats, Mask
 from sinepost.study.compare import Compare, Variation
 from sinepost.study.folds import Folds
 from sinepost.study.learner import Learner as Boosting
 from sinepost.validation.workers import Workers
 
 _TYPICAL_STEPS = 3
+"""For the estimate of the time left."""
+
+_FLOW = {"analysis": "str", "step": "str", "removed": "int64", "remaining": "int64"}
 
 
 @dataclass(frozen=True)
@@ -81,11 +84,14 @@ def compare_learners(
     hold_outs, entries = plans.pop(None)
     cohort = hold_outs.cohort
     comparison, thresholds = tables.measure(entries, cohort, settings.bootstraps)
-    varied, flows = [_beside(comparison, thresholds)[:0]], [_NO_FLOW]
-    for analysis, (other, its_entries) in plans.items():
-        found = _beside(*tables.measure(its_entries, other.cohort, settings.bootstraps))
-        varied.append(found.assign(analysis=analysis))
-        flows.append(pd.DataFrame(other.population.flow).assign(analysis=analysis))
+    # The empty tables give the columns and their types when there is no sensitivity analysis.
+    varied = [_beside("", comparison, thresholds)[:0]]
+    flows = [pd.DataFrame(columns=list(_FLOW)).astype(_FLOW)]
+    for name, (other, its_entries) in plans.items():
+        varied.append(
+            _beside(name, *tables.measure(its_entries, other.cohort, settings.bootstraps))
+        )
+        flows.append(pd.DataFrame(other.population.flow).assign(analysis=name))
     risks = {f"{e.learner}: {e.predictors}": e.risk for e in entries if e.choices}
     return Comparison(
         comparison=comparison,
@@ -102,17 +108,15 @@ def compare_learners(
     )
 
 
-_FLOW_KINDS = {"analysis": "str", "step": "str", "removed": "int64", "remaining": "int64"}
-_NO_FLOW = pd.DataFrame(columns=list(_FLOW_KINDS)).astype(_FLOW_KINDS)
-
-
-def _beside(comparison: pd.DataFrame, thresholds: pd.DataFrame) -> pd.DataFrame:
+def _beside(
+    analysis: str | None, comparison: pd.DataFrame, thresholds: pd.DataFrame
+) -> pd.DataFrame:
     both = comparison.merge(thresholds, on=["learner", "predictors"])
-    both.insert(0, "analysis", "")
+    both.insert(0, "analysis", analysis)
     return both
 
 
-def _main_entry(risk: Floats | None, held_out: np.ndarray) -> Entry | None:
+def _main_entry(risk: Floats | None, held_out: Mask) -> Entry | None:
     if risk is None:
         return None
     shown = np.where(held_out, risk, np.nan)

@@ -87,7 +87,7 @@ def calibration(entries: Sequence[Entry], cohort: EncodedCohort) -> pd.DataFrame
     for entry in entries:
         if entry.learner != SCORE:
             risks, band, n = np.unique(entry.risk[rows], return_inverse=True, return_counts=True)
-            events = np.bincount(band, cohort.outcome[rows])
+            events = np.bincount(band, cohort.outcome[rows]).astype(np.float64)
             bands = Bands(Runs(np.array([risks.size])), risks, events, n - events, n * risks)
             parts.append(pd.DataFrame(_name(entry) | calibration_points(bands)))
     return pd.concat(parts, ignore_index=True).drop(columns="band")

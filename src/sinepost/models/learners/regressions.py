@@ -126,15 +126,15 @@ def _maximise(
 def _summed(dummies: _Dummies, coefficients: Floats, facts: dict[str, float]) -> Fitted:
     """`coefficients` has a row for each setting, with the intercept first."""
     layout, (intercept, *slopes) = dummies.layout, coefficients[-1]
-    used = np.flatnonzero(slopes)
+    used = np.flatnonzero(slopes).tolist()
     score = Linear(
         intercept=intercept,
-        terms=[layout.terms[at] for at in used],
-        coefficients=[slopes[at] for at in used],
+        terms=tuple(layout.terms[at] for at in used),
+        coefficients=tuple(slopes[at] for at in used),
     )
     risks = _risks(lambda inputs: layout.matrix(inputs.predictors), coefficients)
     return Fitted(
-        risks, facts | {"terms": used.size}, partial(ModelFile.of, score, dummies.variables)
+        risks, facts | {"terms": len(used)}, partial(ModelFile.of, score, dummies.variables)
     )
 
 

@@ -20,6 +20,8 @@ from sinepost.report.wording import (
     whole,
 )
 
+_Columns = dict[str, list[str] | list[Cell]]
+
 _RATES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -60,9 +62,7 @@ def section(sources: Sources) -> Section | None:
 
 
 def _grid(entries: Entries) -> Table:
-    columns: dict[str, list[str] | list[Cell]] = {
-        "Predictors": [entries.set_name(name) for name in entries.sets]
-    }
+    columns: _Columns = {"Predictors": [capital(entries.set_name(name)) for name in entries.sets]}
     for title, own in entries.models.groupby("title", sort=False):
         columns[str(title)] = estimates(own.set_index("predictors").reindex(entries.sets), "c", 3)
     note = "Each set includes those above it. " * (len(entries.sets) > 1) + (
@@ -74,7 +74,8 @@ def _grid(entries: Entries) -> Table:
 
 def _c_figure(entries: Entries) -> Figure:
     groups = {
-        entries.set_name(name): entries.models.query("predictors == @name") for name in entries.sets
+        capital(entries.set_name(name)): entries.models.query("predictors == @name")
+        for name in entries.sets
     }
     labels: list[str] = []
     headings, places = [], []
@@ -124,7 +125,7 @@ def _differences(entries: Entries) -> list[Block]:
         rows = entries.differences(between)
         if rows.empty:
             continue
-        columns: dict[str, list[str] | list[Cell]] = {
+        columns: _Columns = {
             "Model": [entries.name(row.learner, row.predictors) for row in rows.itertuples()],
             "Less": [entries.name(r.other_learner, r.other_predictors) for r in rows.itertuples()],
             "Difference in C": estimates(rows, "difference", 3),
@@ -139,7 +140,7 @@ def _differences(entries: Entries) -> list[Block]:
 
 def _measures(entries: Entries) -> Table:
     table = entries.table
-    columns: dict[str, list[str] | list[Cell]] = {
+    columns: _Columns = {
         "Model": entries.names(table),
         "C": estimates(table, "c", 3),
         "O:E": estimates(table, "oe", 2),
@@ -165,7 +166,7 @@ def _thresholds(entries: Entries) -> Table | None:
         number(row.threshold, 1) if row.learner == "score" else percent(row.threshold)
         for row in table.itertuples()
     ]
-    columns = {
+    columns: _Columns = {
         "Model": entries.names(table),
         "Threshold": shown,
         **{label: estimates(table, rate, 0, shares=True) for rate, label in _RATES.items()},
@@ -182,7 +183,7 @@ def _sensitivity(entries: Entries) -> list[Block]:
     if (table := entries.sources.get("compare/sensitivity")) is None:
         return []
     main = entries.table.merge(table[["learner", "predictors"]].drop_duplicates())
-    columns: dict[str, list[str] | list[Cell]] = {
+    columns: _Columns = {
         "Model": entries.names(main),
         "Main": estimates(main, "c", 3),
     }

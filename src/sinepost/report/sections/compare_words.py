@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from sinepost.report.sources import Sources
-from sinepost.report.wording import capital, listed, that_apply, whole, with_interval
+from sinepost.report.wording import listed, that_apply, whole, with_interval
 
 
 class Entries:
@@ -22,7 +22,7 @@ class Entries:
         self.where = f"within {sources.unit}s, pooled" if self.several else "in held-out records"
 
     def set_name(self, name: str) -> str:
-        return capital(name) if name in (self.sets[0], "all") else f"+ {name}"
+        return name if name in (self.sets[0], "all") else f"+ {name}"
 
     def short_name(self, row: Any) -> str:
         return self.sources.label(row.predictors) if row.learner == "score" else row.title
@@ -32,7 +32,7 @@ class Entries:
             return "Main model"
         if learner == "score":
             return self.sources.label(predictors)
-        return f"{self.titles[learner]} ({self.set_name(predictors).lower()})"
+        return f"{self.titles[learner]} ({self.set_name(predictors)})"
 
     def names(self, table: pd.DataFrame) -> list[str]:
         return list(map(self.name, table["learner"], table["predictors"]))
@@ -49,8 +49,7 @@ def finding(entries: Entries) -> str:
     name = entries.name(favoured["learner"], favoured["predictors"])
     c = with_interval(favoured["c"], favoured["c_lower"], favoured["c_upper"], 3)
     sentences = [f"The training records favoured {name}, whose held-out C was {c}."]
-    for between in ("learners", "score"):
-        sentences += _against_rivals(entries, favoured, entries.differences(between))
+    sentences += _against_rivals(entries, favoured)
     steps = entries.differences("sets")
     if len(steps):
         own = steps[steps["learner"] == favoured["learner"]].dropna(subset="difference")
@@ -62,25 +61,19 @@ def finding(entries: Entries) -> str:
     return " ".join(sentences)
 
 
-def _against_rivals(entries: Entries, favoured: pd.Series, pairs: pd.DataFrame) -> list[str]:
-    verdicts: dict[str, list[str]] = {
-        "higher than": [],
-        "not clearly different from": [],
-        "lower than": [],
-    }
+def _against_rivals(entries: Entries, favoured: pd.Series) -> list[str]:
     own = favoured["learner"], favoured["predictors"]
-    for row in pairs.itertuples():
+    above, level, below = "higher than", "not clearly different from that", "lower than"
+    rivals: dict[str, list[str]] = {above: [], level: [], below: []}
+    for row in pd.concat(map(entries.differences, ["learners", "score"])).itertuples():
         first, second = (row.learner, row.predictors), (row.other_learner, row.other_predictors)
         if own in (first, second) and pd.notna(row.difference):
             (learner, predictors), sign = (second, 1) if own == first else (first, -1)
-            verdict = "higher than" if sign * row.difference > 0 else "lower than"
-            rival = (
-                entries.name(learner, predictors) if learner == "score" else entries.titles[learner]
-            )
-            verdicts[verdict if row.p < 0.05 else "not clearly different from"].append(rival)
-    parts = [
-        f"{verdict} that of {listed(rivals)}" for verdict, rivals in verdicts.items() if rivals
-    ]
+            verdict = (above if sign * row.difference > 0 else below) if row.p < 0.05 else level
+            is_score = learner == "score"
+            name = entries.sources.label(predictors) if is_score else entries.titles[learner]
+            rivals[verdict].append(name)
+    parts = [f"{verdict} for {listed(names)}" for verdict, names in rivals.items() if names]
     return [f"That is {', and '.join(parts)}."] if parts else []
 
 
