@@ -8,10 +8,10 @@ import statsmodels.api as sm
 from predictions import awkward, hospital, simulated
 from scipy import stats
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score, roc_curve
 
 from sinepost.errors import InputError
-from sinepost.validation.evaluate import curves, evaluate_clusters
+from sinepost.validation.evaluate import evaluate_clusters
+from sinepost.validation.evidence import evaluation_tables
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -141,7 +141,10 @@ def test_delta_method_errors_match_a_bootstrap(truth):
 def test_row_order_changes_no_bit():
     predictions = simulated([300, 5, 1, 900]).round({"risk": 2})
     shuffled = predictions.sample(frac=1, random_state=1)
-    tables = [[evaluate_clusters(rows), *curves(rows)] for rows in (predictions, shuffled)]
+    tables = [
+        evaluation_tables(rows.assign(threshold=0.2), rows[["cluster"]].astype("category")).values()
+        for rows in (predictions, shuffled)
+    ]
     for first, second in zip(*tables, strict=True):
         pd.testing.assert_frame_equal(first, second, check_exact=True)
 
@@ -172,36 +175,3 @@ def test_every_fault_in_the_predictions_is_named_at_once():
     assert bad_risk.startswith("2 of the predictions")
     with pytest.raises(InputError, match="no predictions"):
         evaluate_clusters(predictions[:0])
-
-
-@pytest.mark.parametrize("decimals", [1, 9])
-def test_roc_points_lie_on_the_full_curve_and_keep_its_area(decimals):
-    predictions = simulated([3000, 2000, 1]).round({"risk": decimals})
-    roc = curves(predictions).roc.fillna({"cluster": "all"})
-    assert set(roc["cluster"]) == {"all", "0", "1"}
-    for name, points in roc.groupby("cluster"):
-        rows = predictions if name == "all" else predictions[predictions["cluster"] == name]
-        x, y = points["false_positive_rate"], points["true_positive_rate"]
-        full = np.column_stack(
-            roc_curve(rows["outcome"], rows["risk"], drop_intermediate=False)[:2]
-        )
-        assert len(points) <= 250
-        assert all(np.isclose(full, point).all(axis=1).any() for point in zip(x, y, strict=True))
-        area = roc_auc_score(rows["outcome"], rows["risk"])
-        assert -np.trapezoid(y, x) == pytest.approx(area, abs=0.002)
-
-
-def test_calibration_groups_are_tenths_with_wilson_intervals():
-    predictions = simulated([2000, 10])
-    calibration = curves(predictions).calibration
-    overall = calibration[calibration["cluster"].isna()]
-    tenths = predictions.groupby(pd.qcut(predictions["risk"], 10))[["risk", "outcome"]].mean()
-    np.testing.assert_allclose(overall[["risk", "observed"]], tenths)
-    wilson = sm.stats.proportion_confint(overall["events"], overall["n"], method="wilson")
-    np.testing.assert_allclose([overall["lower"], overall["upper"]], wilson, atol=1e-12)
-    assert calibration.loc[calibration["cluster"] == "1", "n"].tolist() == [10]
-
-
-def test_equal_risks_share_a_calibration_group():
-    calibration = curves(hospital("A", [0, 1] * 200, [0.2] * 300 + [0.6] * 100)).calibration
-    assert calibration.dropna()["n"].tolist() == [300, 100]

@@ -43,7 +43,7 @@ RULES = {
     ),
     "describe/dates": Rule(
         "The first and last months of the data, passing over the outermost records.",
-        labels=("first", "last"),
+        labels=("first", "last", "first_month", "last_month"),
         prepare=lambda t: t.assign(first=t["first_month"], last=t["last_month"]).dropna(),
     ),
     "describe/sample_size": Rule(
