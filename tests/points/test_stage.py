@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from studies import call, write_study
 
 import sinepost
+from sinepost.release.folder import read_release
 
 SETTINGS = {"bands": {"age": [40, 60, 80]}, "reference": {"complaint": "fall"}}
 
@@ -51,7 +52,6 @@ def test_the_loss_is_xgboosts_c_less_the_scores_within_each_hospital(results):
 
 
 def test_the_release_hides_small_counts_and_its_tables_add_up(results):
-    from sinepost.release.folder import read_release
 
     tables, _ = read_release(results / "release")
     points, scores = tables["points/points"].set_index("level"), tables["points/scores"]

@@ -52,12 +52,14 @@ class Table:
         for factor in (self.factors[at] for at in chosen):
             if size * factor.levels >= 2**62:
                 key, size = _renumber(key, size)
-            key, size = key * factor.levels + factor.level, size * factor.levels
+            key *= factor.levels
+            key += factor.level
+            size *= factor.levels
         pattern, count = _renumber(key, size)
         example = np.empty(count, dtype=np.intp)
         example[pattern] = np.arange(len(pattern))
         factors = [self.factors[at].at(example) for at in chosen]
-        patients, events = np.bincount(pattern, self.patients), np.bincount(pattern, self.events)
+        patients, events = total_by(pattern, self.patients), total_by(pattern, self.events)
         return Table(factors, patients, events), pattern
 
     @cached_property
@@ -74,14 +76,19 @@ class Table:
         return fit_logistic(self.design, self.events / self.patients, self.patients, firth=firth)
 
 
+def total_by(place: Integers, values: Floats | None, places: int = 0) -> Floats:
+    """Sum the values at each place, or with none count the rows."""
+    return np.bincount(place, values, places).astype(np.float64, copy=False)
+
+
 def totals_by_key(key: Integers, size: int, values: Floats) -> tuple[Integers, Floats]:
     """Return the keys that occur, in order, and the total of each one's positive values."""
     if _is_crowded(key, size):
-        totals = np.bincount(key, values)
+        totals = total_by(key, values)
         keys = np.flatnonzero(totals > 0)
         return keys, totals[keys]
     keys, place = np.unique(key, return_inverse=True)
-    return keys, np.bincount(place, values)
+    return keys, total_by(place, values)
 
 
 def _renumber(key: Integers, size: int) -> tuple[Integers, int]:

@@ -102,7 +102,7 @@ def climb(problem: Problem, start: Floats, information: Floats) -> tuple[Floats,
             step = guide.solve(here.variance, score)
         else:
             exact = problem.invertible(problem.information(here.variance))
-            step = np.linalg.solve(exact, score[..., None])[..., 0]
+            step = np.asarray(np.linalg.solve(exact, score[..., None])[..., 0])
         gain, move = (score * step).sum(axis=1), problem.design.times(step)
         used = problem.weights > 0
         length = np.abs(move * used).max(axis=1)

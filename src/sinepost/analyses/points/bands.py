@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from sinepost.stats.factors import total_by
 from sinepost.stats.sample import Floats, Integers
 
 # Risk often turns sharply in a vital sign's tails, so edges are sought more closely there.
@@ -30,7 +31,7 @@ def learn_edges(
     offered = _round_edges(values, patients)
     band = band_of_value(values, offered)
     rows, hits = (
-        _between_edges(np.bincount(band, counts, len(offered) + 1)) for counts in (patients, events)
+        _between_edges(total_by(band, counts, len(offered) + 1)) for counts in (patients, events)
     )
     enough = rows >= fewest_rows
     rows, hits = np.where(enough, rows, 1), np.where(enough, hits, 0)
@@ -39,7 +40,8 @@ def learn_edges(
     price = math.log(max(min(events.sum(), patients.sum() - events.sum()), 8)) / 2
 
     # For each end, the best log likelihood of bands that reach it, and where they were cut.
-    reach, cuts = fit[0], [[] for _ in fit[0]]  # type: ignore[var-annotated]
+    reach = fit[0]
+    cuts: list[list[int]] = [[] for _ in reach]
     best, chosen = -np.inf, []
     for edges in range(1, most):
         totals = reach[:, None] + fit

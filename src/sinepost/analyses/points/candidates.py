@@ -109,7 +109,7 @@ def _number(
 ) -> Number:
     place, values = pd.factorize(numbers_of(column, variable, np.float32), sort=True)
     place[place < 0] = len(values)
-    if edges and not any(values[0] < edge <= values[-1] for edge in np.float32(edges)):
+    if edges and not any(values[0] < edge <= values[-1] for edge in np.array(edges, np.float32)):
         raise InputError(
             f"points.bands.{variable.name} puts every patient in one band. Check its unit."
         )

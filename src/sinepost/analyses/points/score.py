@@ -18,7 +18,7 @@ from sinepost.features.encoding import Variable
 from sinepost.models import sums
 from sinepost.models.model_file import ModelFile
 from sinepost.stats.design import one_thread
-from sinepost.stats.factors import Factor, Table
+from sinepost.stats.factors import Factor, Table, total_by
 from sinepost.stats.regression import Fit, fit_logistic
 from sinepost.stats.sample import Floats, Mask
 from sinepost.stats.stepwise import Step
@@ -146,11 +146,11 @@ class Derivation:
             )
         for candidate in self._candidates:
             place = candidate.place[training].astype(np.intp)
-            patients = np.bincount(place, minlength=candidate.places).astype(np.float64)
-            events = np.bincount(place, outcome, candidate.places)
+            patients = total_by(place, None, candidate.places)
+            events = total_by(place, outcome, candidate.places)
             for item in items_of(candidate, patients, events, self._settings):
                 items.append(item)
-                level = item.level_of_place[place]
+                level = item.level_of_place.take(place)
                 factors.append(Factor.of_levels(level, item.levels, item.reference))
         coefficients, selection = sum(item.levels - 1 for item in items), self._settings.selection
         if coefficients > MOST_COEFFICIENTS and selection in ("backward", "none"):

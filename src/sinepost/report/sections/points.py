@@ -1,11 +1,13 @@
 """The points score: its card, how it did on held-out patients, and what it gives up."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from sinepost.report import wording as w
-from sinepost.report.blocks import Figure, Section, Table
+from sinepost.report.blocks import Cell, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, INK, new_axes, tick_numbers
 from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import add_legend, interval_plot
@@ -68,17 +70,21 @@ def _main_loss(sources: Sources) -> pd.Series | None:
     return None if found is None or found.empty else found.iloc[0]
 
 
+def _in_words(row: pd.Series) -> str:
+    return w.with_interval(row["estimate"], row["lower"], row["upper"], 3)
+
+
 def _finding(sources: Sources, facts: pd.Series | None) -> str:
     pooled = sources.pooled("points/pooled")
     if pooled is None or facts is None or pd.isna(pooled.loc["c", "estimate"]):
         return ""
-    c = w.with_interval(*pooled.loc["c", ["estimate", "lower", "upper"]], 3)
+    c = _in_words(pooled.loc["c"])
     words = (
         f"A card of {w.counted(facts['items'], 'item')}, added up in whole points, had a C "
         f"statistic of {c} among patients that it was not derived from."
     )
     if (loss := _main_loss(sources)) is not None:
-        size = w.with_interval(*loss[["estimate", "lower", "upper"]], 3)
+        size = _in_words(loss)
         words += f" Its loss of C against {_main_name(sources)}, on the same patients, was {size}."
     return words
 
@@ -118,7 +124,7 @@ def _performance(sources: Sources) -> Table | None:
     if (pooled := sources.get("points/pooled")) is None:
         return None
     pooled = pooled[pooled["measure"].isin(["c", "oe", "slope"])]
-    columns = {
+    columns: dict[str, Sequence[str | Cell]] = {
         "Measure": [MEASURES[name].label for name in pooled["measure"]],
         "Estimate (95% CI)": w.estimates(pooled, "estimate", 3),
     }
