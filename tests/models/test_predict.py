@@ -49,7 +49,7 @@ def test_a_patient_scores_the_same_alone_or_in_a_batch_however_cells_are_spelt(k
         "fall": ["Y", "n", True, 0, "1.0", "FALSE", 2, "t"],
         "complaint": ["cut", " Chest  Pain", "burn", None, "NULL", 3.0],
         "ethnic": ["N", "n", "A", "no", "Z"],
-        "history": ["I21.9", "e11, I10", "Z99", "Z99;I21", None, ";"],
+        "history": ["I21.9", "e11, I10", "Z99", "Z99;I21", None, ";", ["J45", "i21.0"]],
     }
     random = np.random.default_rng(0)
     patients = [

@@ -41,6 +41,9 @@ def test_a_raw_extract_is_prepared_as_it_was_for_training(tmp_path, settings):
     ready = sinepost.predict(model, cohort.predictors, any_population=True)["risk"]
     assert np.array_equal(ready.dropna(), expected.to_numpy()[ready.notna()])
     assert tmp_path.name.encode() not in model.to_bytes()
+    if children:
+        with pytest.raises(sinepost.InputError, match="Give each with --child"):
+            sinepost.predict(model, extract.file[0])
 
 
 def echo(term, **fields):

@@ -31,8 +31,8 @@ def predict(
     `any_population`, and a study's settings for reading a table, such as `decimal_mark`.
     """
     scorer = Scorer(model if isinstance(model, ModelFile) else load_model(model), **options)
-    if isinstance(patients, Mapping):
-        return as_values(scorer.one(patients))
+    if isinstance(patients, Mapping | pd.Series):
+        return as_values(scorer.one(dict(patients.items())))
     if isinstance(patients, pd.DataFrame) and (patient := scorer.only_patient(patients)):
         frame, added = patients, as_frame(scorer.one(patient), patients.index)
     else:

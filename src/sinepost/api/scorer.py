@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sinepost.errors import InputError
-from sinepost.features.extracts import is_raw, prepare_extract
+from sinepost.features.extracts import PreparedExtract, is_raw, prepare_extract
 from sinepost.features.reading import InputReader, Readings
 from sinepost.models.model_file import ModelFile
 from sinepost.models.prediction import added_columns, as_arrow
@@ -20,7 +20,7 @@ from sinepost.readers.table import Table, open_table, table_of_frame
 from sinepost.readers.writing import csv_header, csv_lines
 from sinepost.records import yas
 from sinepost.records.roles import header_hints, with_given
-from sinepost.study.extracts import ChildTable
+from sinepost.study.extracts import AmbulanceExtract, ChildTable
 from sinepost.study.files import TableFile, TableFormat
 from sinepost.study.loading import check_settings
 from sinepost.workflow.files import replacing
@@ -109,13 +109,7 @@ class Scorer:
             for readings, written in self._reader.batches(table, keep):
                 yield self._score(readings), written
             return
-        tables, studied = [table], self._extract.children
-        for at, child in enumerate(self._children):
-            tables.append(self._open(child, studied[at] if at < len(studied) else TableFormat()))
-        unknown = [ChildTable(file=[Path()])] * len(self._children)
-        children = [*studied, *unknown][: len(self._children)]
-        extract = self._extract.model_copy(update={"children": children})
-        prepared = prepare_extract(self._reader, extract, tables)
+        prepared = self._prepare(table, self._extract)
         added = {name: as_arrow(x) for name, x in self._score(prepared.readings).items()}
         self.tally.unit, self.tally.stray_rows = "records", (prepared.record_of_row < 0).sum()
         done = 0
@@ -134,6 +128,20 @@ class Scorer:
                     require_free(table.header, added, table.name)
                     file.write(csv_header([*table.header, *added]))
                 file.write(csv_lines([*written, *map(as_arrow, added.values())]))
+
+    def _prepare(self, table: Table, extract: AmbulanceExtract) -> PreparedExtract:
+        given, studied = len(self._children), len(extract.children)
+        formats = [*extract.children, *[ChildTable(file=[Path()])] * given][:given]
+        tables = [table, *map(self._open, self._children, formats)]
+        try:
+            return prepare_extract(
+                self._reader, extract.model_copy(update={"children": formats}), tables
+            )
+        except InputError as error:
+            if given >= studied:
+                raise
+            advice = f"The study's extract had {studied} child tables. Give each with --child."
+            raise InputError(*error.problems, advice) from None
 
     def _score(self, readings: Readings) -> Columns:
         verdicts = self._model.rules.judge(readings.status, self._any_population)

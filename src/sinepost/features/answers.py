@@ -141,8 +141,6 @@ class LevelReader:
 
     def one(self, cell: Any) -> tuple[str | None, int]:
         """As `many`, but quick for the usual cell."""
-        if isinstance(cell, list | tuple | set):
-            cell = JOINER.join(map(str, cell))
         if _is_blank(cell):
             return _read_level(self, "")
         if isinstance(cell, int) or (isinstance(cell, str) and cell[:1] not in "=' "):

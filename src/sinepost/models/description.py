@@ -126,9 +126,13 @@ def _usual_range(values: NDArray[np.float64]) -> tuple[float, float] | None:
 
 def _max_missing(inputs: list[Input], predictors: pd.DataFrame) -> int:
     """Half of the inputs that can be missing, or more if training's patients often lacked more."""
-    names = [entry.name for entry in inputs if not entry.blank_means_none]
-    lacking = predictors[names].isna().to_numpy().sum(axis=1)
-    return max(len(names) // 2, int(np.quantile(lacking, _USUALLY, method="inverted_cdf")))
+    askable = [entry for entry in inputs if not entry.blank_means_none]
+    lacking = np.zeros(len(predictors), int)
+    for entry in askable:
+        column = predictors[entry.name]
+        known = column.isin(entry.levels) if entry.kind == "category" else column.notna()
+        lacking += ~known.to_numpy()
+    return max(len(askable) // 2, int(np.quantile(lacking, _USUALLY, method="inverted_cdf")))
 
 
 def _extent(rows: pd.DataFrame) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Boosted trees in a plain form of our own, which any language can walk."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +55,8 @@ class Tree(Part):
         return self
 
 
-class _Nodes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Nodes:
     """Every tree end to end. A leaf leads to itself."""
 
     roots: NDArray[np.intp]

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from sinepost.errors import InputError
+from sinepost.readers.items import JOINER
 from sinepost.readers.labels import YES_OR_NO, folded
 from sinepost.readers.source import NUMBER_KINDS, Batch, Kind, unreadable_cells
 
@@ -145,6 +146,8 @@ def _cell_text(cell: Any, as_number: bool) -> str:
             return str(int(cell))
         # With an exponent, 1.234 cannot be taken for a thousand and more.
         return f"{cell:.16e}" if as_number else str(cell)
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return JOINER.join(map(str, cell))
     if isinstance(cell, dt.timedelta):
         return str(dt.timedelta(seconds=cell.total_seconds()))
     return str(cell)
