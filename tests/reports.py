@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sinepost.records.flow import Flow
-from sinepost.report.blocks import Bullets, Figure, Heading, Table
+from sinepost.report.blocks import Bullets, Figure, Heading, Link, Table
 from sinepost.report.page import compose
 from sinepost.report.sources import Sources
 from sinepost.report.summary import opening
@@ -100,7 +100,7 @@ def words(sources):
                     found.append(part.note)
                 case Figure():
                     found += [part.title, part.legend]
-                case Heading():
+                case Heading() | Link():
                     found.append(part.text)
                 case Bullets():
                     found += part.items

@@ -110,7 +110,7 @@ def test_a_forest_plot_puts_each_estimate_beside_its_name():
     own = made.tables["evaluate/performance"].set_index("cluster")["c"].dropna()
     assert {rows[y][0]: x for x, y in squares.get_xydata()} == own.to_dict()
     assert all(rows[y][1].startswith(f"{x:.3f} (") for x, y in squares.get_xydata())
-    assert ["0 none", "", "no estimate"] in rows.values()
+    assert ["0 none", "", "not given"] in rows.values()
 
 
 def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
@@ -118,8 +118,10 @@ def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
     said, blank = words(made), made.tables["evaluate/performance"]["c"].isna().sum()
     assert len(block(made, "by-cluster").rows) == 350
     assert said.count("no events") >= blank > 100
-    assert f"Of 350 hospitals, C is not given for {blank} " in said
+    assert f"Of 350 hospitals, C is blank for {blank} " in said
     assert "pooled in one stage" in said
+    assert "Median of 350 models 900" in said
+    assert "by-cluster" in [table.name for table in compose(made)[-2].blocks]
 
 
 @pytest.mark.parametrize(

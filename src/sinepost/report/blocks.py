@@ -85,7 +85,7 @@ class Bullets:
     items: Sequence[str]
 
 
-Block = str | Heading | Bullets | Table | Figure
+Block = str | Heading | Bullets | Table | Figure | Link
 """Text is a paragraph. Figures that follow one another stand side by side."""
 
 

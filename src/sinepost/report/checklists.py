@@ -153,6 +153,16 @@ TRIPOD_CLUSTER = [
     Item("16–17", "Meaning, strengths, limits and future use"),
     Item("18–19", "Further material, and funding"),
 ]
+PROBAST_AI = {
+    "Who was left out, and how they differ": "flow linked-against-unlinked",
+    "Predictors known in time, and apart from the outcome": f"{_PREDICTORS} model-variables",
+    "An outcome coded alike everywhere": f"{_OUTCOME} outcome-by-hospital",
+    "Enough patients and events": "sample-size by-cluster",
+    "Missing values": "missing unscored",
+    "More than apparent performance, with every step repeated and no leakage": f"{_VALIDATION} {_MODEL} optimism",
+    "Calibration, discrimination and net benefit": "pooled calibration decision-curve",
+    "Performance in each group of patients": "by-group",
+}
 
 
 def checklists_section(sources: Sources, places: Mapping[str, Link]) -> Section:
@@ -171,8 +181,21 @@ def checklists_section(sources: Sources, places: Mapping[str, Link]) -> Section:
             cluster
             if sources.by_cluster
             else "There are no results by centre, so TRIPOD-Cluster does not apply.",
+            _evidence(places) if sources.account.model else None,
         ],
     )
+
+
+def _evidence(places: Mapping[str, Link]) -> Table:
+    links = [
+        [places[name] for name in names.split() if name in places] for names in PROBAST_AI.values()
+    ]
+    columns = {
+        "Question": list(PROBAST_AI),
+        "Evidence": [Cell("" if found else "Not in this report", links=found) for found in links],
+    }
+    caption = "Evidence for a reviewer’s own rating by PROBAST+AI (BMJ 2025;388:e082505)"
+    return Table("probast-ai", caption, columns, words=["Evidence"], folded=True)
 
 
 def _table(name: str, caption: str, items: list[Item], places: Mapping[str, Link]) -> Table:

@@ -19,6 +19,7 @@ from sinepost.report.sections import (
     patients,
     performance,
     points,
+    triage,
     update,
 )
 from sinepost.report.sources import Sources
@@ -40,5 +41,6 @@ SECTIONS: list[Callable[[Sources], Section | None]] = [
     compare.section,
     points.section,
     update.section,
+    triage.section,
 ]
 """Each gives None if the study has nothing for it."""

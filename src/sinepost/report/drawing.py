@@ -21,7 +21,7 @@ COLOURS = (ACCENT, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 WIDTH = 4.2
 """Inches. Text stays legible when a figure this wide fills a phone or a journal's column."""
 
-_LONGEST_NAME = 26
+_LONGEST_NAME = 28
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "path",
     "svg.hashsalt": "sinepost",

@@ -1,5 +1,7 @@
 """One measure in every cluster, above its pooled value."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,7 +10,7 @@ from sinepost.report.blocks import Figure
 from sinepost.report.drawing import ACCENT, BAND
 from sinepost.report.measures import Measure
 from sinepost.report.plots import draw_intervals, labelled_rows, say_blank, scale_for
-from sinepost.report.wording import capital, number, span, that_apply, with_interval
+from sinepost.report.wording import capital, digits_held, number, span, that_apply, with_interval
 
 MOST_NAMED = 30
 """With more clusters than this, they are drawn in order of their estimates, without names."""
@@ -32,8 +34,8 @@ def forest(
         f"Pooled {estimate}{prediction and f'; at a new {unit}, {prediction}'}.": True,
         "Lines and the diamond are 95% confidence intervals, cut at the edges.": True,
         "The bar is the 95% prediction interval.": prediction,
-        f"The {own['estimate'].count():,} of {len(own):,} with an estimate are drawn in order, "
-        "and a triangle marks one beyond the axis.": len(own) > MOST_NAMED,
+        f"The {unit}s that have an estimate are drawn in order, and a triangle marks one beyond "
+        "the axis.": len(own) > MOST_NAMED,
     }
     return Figure(
         f"forest-{column.replace('_', '-')}",
@@ -64,22 +66,28 @@ def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) ->
         labels, rows = list(own["cluster"]), np.arange(len(own), dtype=float)
     foot = len(labels) + 1
     values, pooled = own[_INTERVAL].to_numpy(float), summary.to_numpy()
-    printed = [""] * len(labels) if crowded else [_printed(*row, measure) for row in values]
-    printed += [
+    by_row = (
+        measure
+        if measure.share
+        else replace(measure, digits=digits_held(own[_INTERVAL], measure.digits))
+    )
+    prediction = span(*pooled[3:], measure.digits, shares=measure.share)
+    printed = [
+        *(_printed(*row, by_row) for row in values),
         "",
         _printed(*pooled[:3], measure),
-        span(*pooled[3:], measure.digits, shares=measure.share),
+        prediction,
     ]
-    axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], [foot], printed)
+    axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], [foot], () if crowded else printed)
     needed = np.append(pooled[0], [] if crowded else values[:, 0])
     scale_for(axes, measure, np.append(values, pooled), needed)
     draw_intervals(axes, rows, values, crowded)
 
-    estimate, low, high, *prediction = pooled.clip(*axes.get_xlim())
+    estimate, low, high, *bar = pooled.clip(*axes.get_xlim())
     axes.axvline(estimate, color=ACCENT, lw=0.8)
     low, high = np.nan_to_num([low, high], nan=estimate)
     axes.fill([low, estimate, high, estimate], foot + np.array([0, 0.4, 0, -0.4]), color=ACCENT)
-    axes.fill_between(prediction, foot + 0.75, foot + 1.25, facecolor=BAND, edgecolor=ACCENT)
+    axes.fill_between(bar, foot + 0.75, foot + 1.25, facecolor=BAND, edgecolor=ACCENT)
     say_blank(
         axes,
         np.append(rows[np.isnan(values[:, 0])], foot + np.flatnonzero(np.isnan(pooled[[0, 3]]))),

@@ -6,8 +6,7 @@ from sinepost.report.blocks import Block, Bullets, Heading, Section, Table
 from sinepost.report.sources import Sources
 from sinepost.report.summary import period
 from sinepost.report.wording import that_apply
-
-FEWEST_FOR_HOSPITAL_FOLDS = 4
+from sinepost.study.folds import FEWEST_FOR_HOSPITAL_FOLDS
 
 _ORDER = (
     "Data and eligibility",

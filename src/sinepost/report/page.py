@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,6 +18,8 @@ from sinepost.report.methods import methods_section, provenance_section
 from sinepost.report.sources import Sources
 
 Files = dict[str, bytes | pd.DataFrame]
+
+_MOST_ROWS_IN_PLACE = 120
 
 
 class Report(NamedTuple):
@@ -55,7 +57,14 @@ def compose(sources: Sources) -> list[Section]:
     """Return the sections that have something to show. Nothing is drawn yet."""
     sections = [_tidied(section) for build in SECTIONS if (section := build(sources))]
     sections += [methods_section(sources, sections), _tidied(provenance_section(sources))]
-    return [*sections, checklists_section(sources, _places(sections))]
+    # Pages of rows would bury the results in print.
+    long = [block for section in sections for block in section.blocks if _is_long(block)]
+    sections = [
+        replace(s, blocks=[Link(b.name, b.caption) if _is_long(b) else b for b in s.blocks])
+        for s in sections
+    ]
+    sections += [Section("appendix", "Long tables", long)] if long else []
+    return [*sections, _tidied(checklists_section(sources, _places(sections)))]
 
 
 def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
@@ -71,6 +80,10 @@ def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
             files |= {f"{figure.name}.{suffix}": saved(axes, suffix) for suffix in formats}
             files[f"{figure.name}.csv"] = figure.table
     return files
+
+
+def _is_long(block: Block | None) -> TypeGuard[Table]:
+    return isinstance(block, Table) and len(block.rows) > _MOST_ROWS_IN_PLACE
 
 
 def _tidied(section: Section) -> Section:

@@ -91,7 +91,7 @@ def draw_intervals(axes: Axes, rows: np.ndarray, values: np.ndarray, crowded: bo
 def say_blank(axes: Axes, rows: np.ndarray) -> None:
     for row in rows:
         place = axes.get_yaxis_transform()
-        axes.text(0.03, row, "no estimate", transform=place, va="center", size=7, color="#52606d")
+        axes.text(0.03, row, "not given", transform=place, va="center", size=7, color="#52606d")
 
 
 def scale_for(axes: Axes, measure: Measure, wanted: np.ndarray, needed: np.ndarray) -> None:

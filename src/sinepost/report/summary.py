@@ -47,7 +47,8 @@ def notices(sources: Sources) -> list[str]:
         found.append(
             f"{release.status}. This page was built from released tables alone. "
             f"{' '.join(release.rules)} A hidden count is shown as *, and any other hidden "
-            "value as a dash."
+            "value as a dash. A hidden result cannot raise a concern below, so the private report "
+            "may list more."
         )
     return found
 

@@ -39,6 +39,13 @@ def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
     n, events = (nan, nan) if tested is None else tested[["n", "events"]].sum(skipna=False)
     rarer = min(events, n - events)
     chance = c["lower"] <= 0.5
+    unsure = that_apply(
+        {
+            f"C could be {_range(c)}": c["pi_upper"] - c["pi_lower"] > WIDE_C,
+            f"O:E could be {_range(oe)}": _reaches_beyond(oe),
+            f"the slope could be {_range(slope)}": _reaches_beyond(slope),
+        }
+    )
     return that_apply(
         {
             "These results are optimistic: held-out records helped to build the models that were "
@@ -55,14 +62,8 @@ def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
             "model before anyone reads them as probabilities.": _is_off(oe),
             f"The highest and lowest risks are {_SPREADS[_side(slope)]} "
             f"{_figures('slope', slope)}.": _is_off(slope),
-            f"The level of risk may not carry over: at a new {unit}, O:E could be anywhere from "
-            f"{_range(oe)}. Check it locally before use.": _reaches_beyond(oe),
-            f"At a new {unit}, the calibration slope could be anywhere from {_range(slope)}.": (
-                _reaches_beyond(slope)
-            ),
-            f"At a new {unit}, C could be anywhere from {_range(c)}.": (
-                c["pi_upper"] - c["pi_lower"] > WIDE_C
-            ),
+            f"Performance may not carry over to a new {unit}, where {listed(unsure)}. Check it "
+            "there before use.": unsure,
             f"No {unit} was held out, so the model has not been shown to work anywhere else.": (
                 sources.fitted and not sources.by_cluster
             ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from sinepost.report.blocks import Cell
@@ -63,6 +64,14 @@ def with_interval(
     return (percent if shares else number)(value, digits) + (interval and f" (95% CI {interval})")
 
 
+def digits_held(values: pd.DataFrame, digits: int) -> int:
+    """Return `digits`, or one fewer if a release has rounded that one away."""
+    known = values.to_numpy(float, na_value=np.nan)
+    known = known[np.isfinite(known) & (known % 1 != 0)]
+    rounded = known.size > 2 and np.allclose(known, known.round(digits - 1), 0, 1e-9)
+    return digits - 1 if rounded else digits
+
+
 def estimates(table: pd.DataFrame, column: str, digits: int, *, shares: bool = False) -> list[Cell]:
     """For a table: each value above its interval, if there is one.
 
@@ -71,6 +80,7 @@ def estimates(table: pd.DataFrame, column: str, digits: int, *, shares: bool = F
     prefix = "" if column == "estimate" else f"{column}_"
     values = table.reindex(columns=[column, f"{prefix}lower", f"{prefix}upper"])
     show = percent if shares else number
+    digits = digits_held(values * (100 if shares else 1), digits)
     return [
         Cell(show(value, digits), span(lower, upper, digits, shares=shares))
         for value, lower, upper in values.itertuples(index=False)

@@ -84,7 +84,9 @@ def _ready_outcome(study: Study) -> str:
     named = f"The outcome was {study.report.outcome}. It" if study.report.outcome else "The outcome"
     if study.cohort.outcome is None:
         return f"{named} was coded by rule from linked, dated records of follow-up."
-    return f"{named} was read from the table’s column “{study.cohort.outcome}”."
+    over = study.cohort.outcome_over
+    rule = "" if over is None else f", as a value over {over:g}"
+    return f"{named} was read from the table’s column “{study.cohort.outcome}”{rule}."
 
 
 def _predictors(study: Study) -> str:
@@ -99,6 +101,12 @@ def _predictors(study: Study) -> str:
         "Categories were one-hot encoded and numbers left as they were. Nothing was imputed: each "
         "split of a tree learnt which way to send a missing value. A category that a model had "
         "not seen counted as missing.": study.main_model == "xgboost",
+        "Numbers were cut at their deciles in the training records, and rare categories were "
+        "pooled. Nothing was imputed: missing was a level of its own.": (
+            study.main_model in ("logistic", "lasso")
+        ),
+        "Numbers were cut into bands and rare categories were pooled, within the training records. "
+        "Nothing was imputed.": study.main_model == "points",
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 

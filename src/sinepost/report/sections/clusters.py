@@ -47,7 +47,7 @@ def section(sources: Sources) -> Section | None:
     # A hidden count is nearly always a small one.
     small = total - int(((events >= ENOUGH_EVENTS) & (others >= ENOUGH_EVENTS)).sum())
     no_c, no_slope = performance[["c", "slope"]].isna().sum()
-    gaps = f"Of {counted(total, unit)}, C is not given for {no_c:,} nor the slope for {no_slope:,}."
+    gaps = f"Of {counted(total, unit)}, C is blank for {no_c:,} and the slope for {no_slope:,}."
     blocks = [
         gaps if no_c or no_slope else "",
         *forests,
@@ -88,7 +88,9 @@ def _without_small(pooled: pd.DataFrame, small: int, sources: Sources) -> Table 
         return f"Every {unit} had at least {ENOUGH_EVENTS} events, so none is left out as small."
     if large is None:
         return (
-            f"Pooling could not be repeated without the {unit}s with under {ENOUGH_EVENTS} events."
+            f"No {unit} is shown to have {ENOUGH_EVENTS} events, so pooling was not repeated."
+            if small == sources.tested_clusters
+            else ""
         )
     large = large.reindex(list(MEASURES))
     columns = {

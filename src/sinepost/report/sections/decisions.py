@@ -1,6 +1,7 @@
 """What would follow from acting on the risks."""
 
 from functools import partial
+from math import inf
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ _ROUND_THRESHOLDS = np.array([1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90]) 
 def section(sources: Sources) -> Section | None:
     blocks: list[Block] = []
     findings, concerns, methods = {}, [], []
-    if (pooled := sources.pooled("pool/errors")) is not None and sources.account.decision.cap:
+    if (pooled := sources.pooled("pool/errors")) is not None:
         pooled = pooled.reindex(list(RATES))
         blocks += [_capped(pooled, sources), *_by_cluster(pooled, sources)]
         findings["Acting on it"] = _finding(pooled, sources)
@@ -71,17 +72,17 @@ def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
     capped, beside = pooled.loc[rate], pooled.loc[COMPANION[rate]]
     error = with_interval(*capped[["estimate", "lower", "upper"]], 1, shares=True)
     elsewhere = span(capped["pi_lower"], capped["pi_upper"], 1, shares=True)
+    against = f", against a cap of {stated(account.decision.cap)}" if account.decision.cap else ""
     return (
         f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
         f"patients as at high risk of {account.outcome}. The share {meaning(rate, sources)} was "
-        f"{error}, against a cap of {stated(account.decision.cap)}"
-        f"{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The share "
-        f"{meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
+        f"{error}{against}{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The "
+        f"share {meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
     )
 
 
 def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
-    rate, cap = capped_rate(sources), sources.account.decision.cap or 0
+    rate, cap = capped_rate(sources), sources.account.decision.cap or inf
     capped, estimate = pooled.loc[rate], pooled["estimate"]
     broken = capped["lower"] > cap or capped["estimate"] > CLEARLY_OVER * cap
     fragile = not broken and capped["pi_upper"] > CLEARLY_OVER * cap
@@ -95,7 +96,7 @@ def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
             f" of those flagged were patients {sources.account.non_events}.": (
                 rate == "false_positive_rate" and estimate["false_discovery_rate"] > 0.5
             ),
-            f"To meet the cap, the model flags only {percent(estimate['flagged_share'])} of "
+            f"At its threshold the model flags only {percent(estimate['flagged_share'])} of "
             "patients.": estimate["flagged_share"] < FEW_FLAGGED,
         }
     )
@@ -112,10 +113,7 @@ def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
         columns[f"New {sources.unit}"] = [
             span(row.pi_lower, row.pi_upper, 1, shares=True) or BLANK for row in pooled.itertuples()
         ]
-    caption = (
-        f"Errors at the threshold that caps the {RATES[capped_rate(sources)].lower()} at "
-        f"{stated(sources.account.decision.cap)}, with 95% confidence intervals"
-    )
+    caption = "Errors at the model’s threshold, with 95% confidence intervals"
     return Table("capped-errors", caption, columns)
 
 

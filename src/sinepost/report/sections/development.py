@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.choices import FINAL, choices_by_model, is_final
 from sinepost.report.drawing import ACCENT, FAINT, INK, new_axes, panels, tick_numbers
 from sinepost.report.plots import add_legend, bar_plot, faint_lines
 from sinepost.report.sources import Sources
@@ -23,9 +24,9 @@ UNSTABLE = 0.5
 """A variable that fewer than this share of the validated models chose."""
 
 _MOST_BARS = 25
-_FINAL = "Final model"
 _SIZES = {
     "training_rows": "Training records",
+    "training_events": "Training events",
     "shared_patient_rows_removed": "Shared records removed",
     "shared_patient_rows_kept": "Shared records kept",
 }
@@ -50,7 +51,7 @@ def section(sources: Sources) -> Section | None:
     concerns = []
     if (curve := sources.get("eliminate/curve")) is not None and curve["kept"].nunique() > 1:
         figures.append(_elimination(curve))
-    if (profiles := sources.get("narrow/profiles")) is not None:
+    if (profiles := sources.get("narrow/profiles")) is not None and profiles["rank"].max() > 1:
         figures.append(_narrowing(profiles))
     if (chosen := sources.get("fit/variables")) is not None and chosen["held_out"].nunique() > 2:
         stability = _stability(chosen, sources)
@@ -63,23 +64,19 @@ def section(sources: Sources) -> Section | None:
                 f"The choice of variables is unstable: {shaky:,} of the final model’s "
                 f"{len(final):,} were chosen for under half of the validated models."
             )
-    if (choices := sources.get("fit/choices")) is not None:
+    if (choices := choices_by_model(sources)) is not None:
         tables += _choices(choices)
     blocks = [*figures, *tables]
     return Section("development", "How it was built", blocks, concerns=concerns) if blocks else None
 
 
-def _is_final(table: pd.DataFrame) -> pd.Series:
-    return table["held_out"].fillna("") == ""
-
-
 def _elimination(curve: pd.DataFrame) -> Figure:
-    final, others, unit = curve[_is_final(curve)], curve[~_is_final(curve)], curve["unit"].iloc[0]
+    final, others, unit = curve[is_final(curve)], curve[~is_final(curve)], curve["unit"].iloc[0]
     chosen = final[final["chosen"].astype(bool)]
 
     def draw() -> Axes:
         axes = new_axes(3.3)
-        axes.plot(final["kept"], final["inner_c"], lw=2, label=_FINAL)
+        axes.plot(final["kept"], final["inner_c"], lw=2, label=FINAL)
         # Clusters that shared their choices have the same curve.
         distinct = others.drop_duplicates(["kept", "inner_c"])["held_out"]
         drawn = others[others["held_out"].isin(distinct)]
@@ -103,7 +100,7 @@ def _elimination(curve: pd.DataFrame) -> Figure:
 
 
 def _narrowing(profiles: pd.DataFrame) -> Figure:
-    final = profiles[_is_final(profiles)].drop(columns="held_out")
+    final = profiles[is_final(profiles)].drop(columns="held_out")
 
     def draw() -> Axes:
         grid = panels(rows=2, columns=3, height=3.3, label="C on the inner folds")
@@ -139,7 +136,7 @@ def _narrowing(profiles: pd.DataFrame) -> Figure:
 
 
 def _stability(chosen: pd.DataFrame, sources: Sources) -> pd.DataFrame:
-    final, others = chosen[_is_final(chosen)], chosen[~_is_final(chosen)]
+    final, others = chosen[is_final(chosen)], chosen[~is_final(chosen)]
     names = pd.Index(sorted(set(chosen["variable"])))
     models = others["variable"].value_counts().reindex(names, fill_value=0).to_numpy()
     table = pd.DataFrame(
@@ -181,8 +178,7 @@ def _stability_table(stability: pd.DataFrame) -> Table:
 
 
 def _choices(choices: pd.DataFrame) -> list[Block]:
-    choices = pd.concat([choices[_is_final(choices)], choices[~_is_final(choices)]])
-    names = {"Held out": [name or _FINAL for name in texts(choices["held_out"])]}
+    names = {"Held out": list(choices.index)}
     sizes = {heading: counts(choices[c]) for c, heading in _SIZES.items() if c in choices}
     settings = {
         heading: [significant(value) for value in choices[column]]

@@ -16,7 +16,7 @@ _RECORDS = {"ambulance": "ambulance records", "emergency": "emergency department
 
 # In inches.
 _SPINE, _HALF_BOX, _ASIDE, _LINE, _PADDING = 0.75, 0.68, 1.55, 0.14, 0.06
-_LETTERS_ASIDE = 41
+_LETTERS_ASIDE = 38
 
 
 def section(sources: Sources) -> Section | None:

@@ -82,7 +82,7 @@ def _comparison(names: pd.Series, compared: pd.DataFrame) -> Table:
             compared["characteristic"], compared[f"{name}_mean"], compared[f"{name}_n"], strict=True
         )
         return [
-            Cell(number(mean, 1) if what == "age_years" else percent(mean), f"of {whole(n)}")
+            Cell(number(mean, 1) if what == "age_years" else percent(mean, 0), f"of {whole(n)}")
             for what, mean, n in rows
         ]
 

@@ -65,10 +65,12 @@ def _kept(kept: pd.DataFrame, sources: Sources) -> Table:
 
 def _dropped(dropped: pd.DataFrame, sources: Sources) -> Table:
     """There may be hundreds, so they are listed by the tenth."""
-    tenths = (10 * dropped["missing_share"].fillna(1)).clip(upper=9).astype(int)
+    tenths = (10 * dropped["missing_share"]).clip(upper=9).fillna(10).astype(int)
     bands = dropped["variable"].map(sources.label).groupby(tenths)
     columns = {
-        "Missing": [f"{10 * tenth}% to {10 * tenth + 10}%" for tenth, _ in bands],
+        "Missing": [
+            f"{10 * tenth}% to {10 * tenth + 10}%" if tenth < 10 else "Hidden" for tenth, _ in bands
+        ],
         "Number": [whole(len(names)) for _, names in bands],
         "Variables": [", ".join(names) for _, names in bands],
     }

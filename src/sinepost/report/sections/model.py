@@ -3,6 +3,7 @@
 import pandas as pd
 
 from sinepost.report.blocks import Block, Cell, Figure, Heading, Section, Table
+from sinepost.report.choices import choices_by_model
 from sinepost.report.plots import bar_plot
 from sinepost.report.sources import Sources
 from sinepost.report.wording import (
@@ -96,11 +97,8 @@ def _terms(terms: pd.DataFrame, sources: Sources) -> Table:
 
 
 def _learnt(sources: Sources) -> Table | None:
-    if (choices := sources.get("fit/choices")) is None:
+    if (choices := choices_by_model(sources)) is None:
         return None
-    choices = choices.dropna(axis="columns", how="all").sort_values(
-        "held_out", key=lambda names: names.fillna("") != "", kind="stable"
-    )
     columns = {
         heading: numbers(choices[name], 3)
         for name, heading in {
@@ -115,7 +113,7 @@ def _learnt(sources: Sources) -> Table | None:
     name = "recalibration" if columns else "model-thresholds"
     if "threshold" in choices:
         columns["Threshold"] = percents(choices["threshold"])
-    names = {"Held out": [name or "Final model" for name in texts(choices["held_out"])]}
+    names = {"Held out": list(choices.index)}
     caption = "What each model learnt from its out-of-fold predictions"
     return Table(name, caption, names | columns, note, folded=len(choices) > 4) if columns else None
 
