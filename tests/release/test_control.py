@@ -81,13 +81,24 @@ def test_rare_names_leave_in_no_table_or_setting(private):
         "model/variables": pd.DataFrame({"variable": variables, "share": 0.5}),
         "fit/variables": pd.DataFrame({"held_out": "ASHBY", "variable": variables}),
     }
-    account = {"labels": {"drug_antivenom": "Snake"}, "notes": ["It used drug_antivenom."]}
+    account = {
+        "labels": {"drug_antivenom": "Snake"},
+        "notes": ["It used drug_antivenom."],
+        "analyses": {"include": {"values": ["Leprosy"]}},
+    }
     found = controlled(tables, account)
 
     for name in ("leprosy", "antivenom", "snake"):
         assert name in text_of(tables) + str(account).lower()
         assert name not in text_of(found.tables) + str(found.account).lower()
     assert list(found.tables["model/variables"]["variable"]) == ["pulse"]
+
+
+def test_a_dose_that_few_were_given_is_not_named():
+    frame = planted()
+    frame["antivenom_mg"] = frame["drug_antivenom"] * frame.index
+
+    assert "antivenom" not in text_of(controlled(private_tables(frame, ["antivenom_mg"])).tables)
 
 
 def test_a_rare_item_of_a_list_is_not_named():
@@ -114,7 +125,7 @@ def test_pseudonyms_replace_every_name_and_hide_their_order(private):
     assert [name for name in [*SIZES, "north"] if name.casefold() in text] == []
     assert found.account["title"] == f"Visits to {key['ASHBY']} and {key['BRIGG']}"
     sizes = found.tables["evaluate/performance"].set_index("cluster")["n"]
-    assert list(sizes.index) == [f"Site {n}" for n in range(1, 7)]
+    assert list(sizes.index) == [f"Anon {n}" for n in range(1, 7)]
     assert sizes[key["ASHBY"]] == 1500
     other = control(tables, {}, Release(pseudonyms=True), b"another").pseudonyms
     assert list(other["cluster"]) != list(key.index)

@@ -11,9 +11,9 @@ from sinepost.stats.thresholds import capped_threshold, confusion_at, youden_thr
 REFERENCE = Path(__file__).parent / "reference"
 
 
-def assert_matches_dcurves(patients, expected):
+def assert_matches_dcurves(patients, expected, names):
     patients = patients.assign(p_2dp=patients["p_full"].map(lambda risk: round(risk, 2)))
-    for name in ("p_full", "p_2dp"):
+    for name in names:
         rows = expected[expected["variable"] == name]
         thresholds = rows["threshold"].to_numpy()
         at = confusion_at(patients["y"], patients[name], thresholds)
@@ -25,14 +25,14 @@ def assert_matches_dcurves(patients, expected):
 
 def test_net_benefit_matches_r_in_both_directions():
     tables = (pd.read_csv(REFERENCE / f"{name}.csv") for name in ("predictions", "net_benefit"))
-    assert_matches_dcurves(*tables)
+    assert_matches_dcurves(*tables, ["p_full"])
 
 
 def test_net_benefit_matches_r_on_gusto(shared):
     patients = pd.read_csv(shared / "reference/predictions.csv")
     for name, rows in json.loads((shared / "reference/net_benefit.json").read_text()).items():
         chosen = patients if name == "all" else patients[patients["cluster"] == name]
-        assert_matches_dcurves(chosen, pd.DataFrame(rows))
+        assert_matches_dcurves(chosen, pd.DataFrame(rows), ["p_full", "p_small", "p_2dp"])
 
 
 @pytest.mark.parametrize("danger", ["false_positive", "false_negative"])

@@ -10,13 +10,13 @@ import pandas as pd
 from sinepost.release.cells import blanked
 from sinepost.release.names import HOSPITAL_COLUMNS, Names
 from sinepost.release.rule import OUTCOMES, Rule
-from sinepost.release.rules import compare, modelling, points, records, results, update
+from sinepost.release.rules import compare, modelling, points, records, results, triage, update
 from sinepost.release.screen import Screen, WithheldError, with_non_events
 from sinepost.study.release import Release
 
 RULES = {
     name: rule
-    for stage in (records, results, modelling, compare, points, update)
+    for stage in (records, results, modelling, compare, points, update, triage)
     for name, rule in stage.RULES.items()
 }
 STATUS = "Ready for output checking"
@@ -51,7 +51,7 @@ def control(
     sentences = profile.sentences() + ["Hospitals have pseudonyms."] * settings.pseudonyms
     rules = {"profile": profile.name, "rules": sentences, "status": STATUS}
     key = pd.DataFrame(list(names.pseudonyms.items()), columns=["cluster", "pseudonym"])
-    return Controlled(released, names.in_settings(account) | {"release": rules}, withheld, key)
+    return Controlled(released, names.in_account(account) | {"release": rules}, withheld, key)
 
 
 def apply_rule(rule: Rule, private: pd.DataFrame, screen: Screen) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 import hmac
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
 
+from sinepost.readers.labels import folded
 from sinepost.records.linkage_quality import NOT_RECORDED
-from sinepost.release.screen import Screen
+from sinepost.release.screen import AND_OTHERS, Screen
 from sinepost.validation.evaluate import numbers_in_order
 
 HOSPITAL_COLUMNS = ("cluster", "hospital", "held_out")
@@ -40,12 +41,15 @@ class Names:
         tiny = self._hospitals.intersection(sizes.index[screen.cells.is_small(sizes)])
         renamed = self._hospitals if screen.settings.pseudonyms else tiny
         in_order = sorted(renamed, key=lambda name: hmac.digest(secret, name.encode(), "sha256"))
-        stem = "Site" if screen.settings.pseudonyms else "Unnamed"
+        stem = "Anon" if screen.settings.pseudonyms else "Unnamed"
         self.pseudonyms = {name: f"{stem} {at}" for at, name in enumerate(in_order, start=1)}
         self._folded = {name.casefold(): alias for name, alias in self.pseudonyms.items()}
         self._in_prose = _whole_words(self._folded, boundary=r"[^\W_]")
         self._rare_variables = _whole_words(screen.rare_variables, boundary=r"\w")
         self._rare_levels = set().union(*screen.rare_levels.values())
+        self._described = set(
+            screen.characteristics[["variable", "level"]].itertuples(index=False, name=None)
+        )
 
     def in_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """Drop the rows that name something rare, and rename hospitals."""
@@ -60,16 +64,20 @@ class Names:
                 table = table.replace({column: changed}) if changed else table
         return table
 
-    def in_settings(self, value: Any) -> Any:
-        """Return the account of a study, or any part of it, without the names that stay inside."""
+    def in_account(self, account: dict[str, Any]) -> dict[str, Any]:
+        return {name: self._in_settings(value) for name, value in account.items()}
+
+    def _in_settings(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {
-                self._in_label(name): self.in_settings(part)
+                self._in_label(name): [WITHHELD]
+                if name == "values" and self._lists_a_secret(part or [])
+                else self._in_settings(part)
                 for name, part in value.items()
                 if name not in self._screen.rare_variables
             }
         if isinstance(value, list | tuple):
-            return [self.in_settings(part) for part in value]
+            return [self._in_settings(part) for part in value]
         return self._in_label(value) if isinstance(value, str) else value
 
     def _may_be_named(self, table: pd.DataFrame) -> pd.Series:
@@ -92,7 +100,9 @@ class Names:
         rare = self._screen.rare_levels.get(variable)
         if rare is None or not level:
             return bool(level)
-        return not rare.isdisjoint([level, *re.split(_LIST, level)])
+        if (variable, level.removesuffix(AND_OTHERS)) in self._described:
+            return level in rare
+        return not rare.isdisjoint(re.split(_LIST, level))
 
     def _rename_hospitals(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
         if not self.pseudonyms:
@@ -113,12 +123,13 @@ class Names:
     def _in_step(self, step: str) -> str:
         """An inclusion criterion lists the values that it allows."""
         column, _, values = step.partition(" is not ")
-        listed = {value.casefold() for value in values.split(" or ")}
-        if values and not (
-            listed.isdisjoint(self._rare_levels) and listed.isdisjoint(self._folded)
-        ):
+        if values and self._lists_a_secret(values.split(" or ")):
             step = f"{column} is not one of the values allowed"
         return self._in_label(step)
+
+    def _lists_a_secret(self, values: Iterable[Any]) -> bool:
+        listed = {folded(str(value)) for value in values}
+        return not (listed.isdisjoint(self._rare_levels) and listed.isdisjoint(self._folded))
 
 
 def _whole_words(names: Collection[str], boundary: str) -> re.Pattern[str]:

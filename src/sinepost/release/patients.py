@@ -174,4 +174,5 @@ def _hidden_blanks(variable: str, parts: Counts, dropped: Mask, screen: Screen) 
 
 def _summarised(table: pd.DataFrame, columns: list[str], cells: Cells) -> pd.DataFrame:
     shown = table.assign(**{column: significant(table[column]) for column in columns})
-    return blanked(shown, ~(table["varied"] > cells.profile.hide_up_to), columns)
+    is_varied = (table.filter(like="varied") > cells.profile.hide_up_to).all(axis=1)
+    return blanked(shown, ~is_varied, columns)

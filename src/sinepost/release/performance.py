@@ -101,7 +101,7 @@ def _pooled(table: pd.DataFrame, private: pd.DataFrame, shown: pd.DataFrame) -> 
                 private[measure] == table.loc[row, "estimate"], [f"{measure}{e}" for e in ENDS]
             ]
             table.loc[row, POOLED[:3]] = own.iloc[0].to_numpy(float) if len(own) else np.nan
-        elif clusters == 2 and len(private) == 2 and shown["n"].isna().any():
+        elif clusters == 2 and shown["n"].isna().any():
             table.loc[row, POOLED] = np.nan
         if clusters < _FINE_FROM and measure in SCALES:
             table.loc[row, POOLED[:5]] = (

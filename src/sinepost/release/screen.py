@@ -14,6 +14,8 @@ from sinepost.validation.describe import OTHERS
 OUTCOMES = ("events", "non_events")
 """The usual counts. A table with `n` and `events` need not have `non_events` itself."""
 
+AND_OTHERS = " and others"
+
 _NAMED_FROM = 100
 
 
@@ -82,7 +84,7 @@ class Screen:
         recorded = table[table["is_part"] & (table["kind"] != "missing")].groupby("variable")["n"]
         total = recorded.sum()
         is_rare = self.cells.is_small(total) | self.cells.is_small(total - recorded.max())
-        return set(total.index[is_rare])
+        return {*total.index[is_rare], *table["variable"][self.cells.is_small(table["varied"])]}
 
     @cached_property
     def undescribed(self) -> set[str]:
@@ -127,4 +129,4 @@ def with_non_events(table: pd.DataFrame) -> pd.DataFrame:
 def merged_name(levels: pd.Series, sizes: pd.Series) -> str:
     """Name merged levels after one that is most of a large total."""
     is_main = sizes.sum() >= _NAMED_FROM and 2 * sizes.max() > sizes.sum()
-    return f"{levels.iloc[sizes.argmax()]} and others" if is_main else OTHERS
+    return levels.iloc[sizes.argmax()] + AND_OTHERS if is_main else OTHERS

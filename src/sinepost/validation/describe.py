@@ -70,10 +70,8 @@ def describe_cohort(
             missing[variable] = np.bincount(cluster[is_blank], minlength=names.size)
         if one.group or variable in most_complete:
             by_cluster.append(_by_cluster(one, names, cluster))
-    summaries = [f"{summary}{side}" for side in SIDES for summary in SUMMARIES]
-    characteristics = _table(
-        by_outcome, _NAMES, ["n", "events", "non_events"], ["varied", *summaries]
-    )
+    summaries = [f"{summary}{side}" for side in SIDES for summary in (*SUMMARIES, "varied")]
+    characteristics = _table(by_outcome, _NAMES, ["n", "events", "non_events"], summaries)
     characteristics["follows_cluster"] = characteristics["variable"].isin(follow_cluster)
     total = pd.Series({"n": len(rows), "events": is_event.sum(), "non_events": (~is_event).sum()})
     no_rows = _table([], ["cluster", *_NAMES], ["n"], ["share", "varied", *QUARTILES])
@@ -137,12 +135,9 @@ def _by_outcome(one: _Characteristic, is_event: np.ndarray) -> Iterator[dict[str
         sides = [one.numbers[rows] for rows in (known, known & is_event, known & ~is_event)]
         summaries = [_summarise(values) for values in sides]
         yield row("number", None, sides[1].size, sides[2].size) | {
-            "varied": min(summary["varied"] for summary in summaries),
-            **{
-                f"{name}{side}": summary.get(name)
-                for side, summary in zip(SIDES, summaries, strict=True)
-                for name in SUMMARIES
-            },
+            f"{name}{side}": value
+            for side, summary in zip(SIDES, summaries, strict=True)
+            for name, value in summary.items()
         }
     counts = np.bincount(2 * one.cell + ~is_event, minlength=2 * len(one.cells)).reshape(-1, 2)
     for (kind, level), count in zip(one.cells, counts.tolist(), strict=True):

@@ -43,8 +43,7 @@ RULES = {
     ),
     "describe/dates": Rule(
         "The first and last months of the data, passing over the outermost records.",
-        labels=("first", "last", "first_month", "last_month"),
-        prepare=lambda t: t.assign(first=t["first_month"], last=t["last_month"]).dropna(),
+        labels=("first_month", "last_month"),
     ),
     "describe/sample_size": Rule(
         "The patients that each of Riley's criteria asks for, rounded up, against the cohort.",
