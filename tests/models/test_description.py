@@ -9,6 +9,7 @@ import sinepost
 from sinepost import InputError
 from sinepost.models.description import describe_model, require_known_names
 from sinepost.models.inspection import inspect_model, sacro_flags
+from sinepost.records.vital_signs import well_known
 from sinepost.study.variables import VariableDetails
 
 
@@ -39,6 +40,14 @@ def test_a_default_is_not_forced_on_another_unit(name, scale):
 
     assert (model.inputs[0].unit, model.inputs[0].possible) == ("", None)
     assert sinepost.predict(model, frame)["risk"].notna().all()
+
+
+def test_the_care_records_columns_have_labels():
+    names = ["idadrugname=aspirin", "obsAVPU_next", "obspulsemanual"]
+
+    labels = [well_known(name).label for name in names]
+
+    assert labels == ["Drug given: aspirin", "Consciousness (AVPU), repeated", "Pulse"]
 
 
 def test_a_misspelt_variable_is_refused():

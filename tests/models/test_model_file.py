@@ -123,7 +123,7 @@ def test_a_measured_zero_is_not_missing_by_any_route():
 def test_risks_are_not_inflated_for_a_rare_outcome():
     frame = small_cohort(rows=2000, base=-2.2)
 
-    model = validate(frame, eliminate={"enabled": False}).model
+    model = fit_trees(frame, numeric=["age", "pulse"], categorical="complaint").model
 
     mean = sinepost.predict(model, frame)["risk"].mean()
     assert frame["event"].mean() < 0.13

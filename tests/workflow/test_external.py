@@ -40,6 +40,8 @@ def test_a_model_is_validated_on_a_new_cohort_with_no_fitting(tmp_path):
     for hospital, rows in expected.groupby("hospital"):
         c = roc_auc_score(rows["event"], rows["risk"])
         assert performance.loc[hospital, "c"] == pytest.approx(c)
+    errors = pd.read_csv(results / "evaluate/errors.csv").dropna(subset="cluster")
+    assert errors["true_positives"].sum() == (expected["flagged"] * expected["event"]).sum() > 0
     assert (results / "report.html").exists() and not (results / "fit").exists()
 
 

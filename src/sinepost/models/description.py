@@ -94,7 +94,8 @@ def _fits(known: Measurement, values: NDArray[np.float64], yes_or_no: bool) -> b
     if known.possible is None:
         return True
     within = (values >= known.possible[0]) & (values <= known.possible[1])
-    return not yes_or_no and within.mean() >= _USUALLY and np.median(values) >= known.lowest_median
+    typical = within.mean() >= _USUALLY and np.median(values) >= known.lowest_median
+    return bool(typical) and not yes_or_no
 
 
 def _listed_levels(entry: Input, column: pd.Series, model: ModelFile) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,13 @@ from numpy.typing import NDArray
 from sinepost.errors import InputError
 from sinepost.readers.cells import BadValues, Cells, as_dictionary
 from sinepost.readers.convert import Converter, build_column, build_offsets, categorical
-from sinepost.readers.delimited import DelimitedFile
 from sinepost.readers.excel import Sheet
+from sinepost.readers.formats import has_semicolons, open_source
 from sinepost.readers.header import find_columns
 from sinepost.readers.labels import folded
 from sinepost.readers.source import Batch, Kind, Source, unreadable_cells
 from sinepost.readers.text import MISSING_MARKERS, as_text, tidy
-from sinepost.readers.typed_files import DataFrame, ParquetFile, StataFile
+from sinepost.readers.typed_files import DataFrame
 from sinepost.study.files import TableFile, TableFormat
 
 __all__ = ["Kind", "Table", "offset_column", "open_table", "table_of_frame"]
@@ -53,7 +52,7 @@ class Table:
                 self._spellings.setdefault(folded(column), column)
         self.name = ", ".join(source.name for source in sources)
         self.header = sources[0].header
-        self.has_semicolons = any(map(_has_semicolons, sources))
+        self.has_semicolons = any(map(has_semicolons, sources))
         self.columns = list(self._spellings.values())
         if absent := [column for column in settings.missing_in if not self.find(column)]:
             raise InputError(
@@ -87,7 +86,7 @@ class Table:
                 problems += error.problems
                 continue
             files.append(columns)
-            converter = Converter(columns, kinds, self.settings, _has_semicolons(source))
+            converter = Converter(columns, kinds, self.settings, has_semicolons(source))
             if marked is not None:
                 for name, unread in converter.blank_bad_numbers().items():
                     places = np.flatnonzero(unread) + sum(len(earlier) for earlier in row_numbers)
@@ -224,7 +223,7 @@ def open_table(source: TableFile, known_columns: Collection[str]) -> Table:
     for path in paths:
         try:
             sources.append(
-                _open(path, str(path) if same_names else path.name, source, known_columns)
+                open_source(path, str(path) if same_names else path.name, source, known_columns)
             )
         except InputError as error:
             problems += error.problems
@@ -244,28 +243,6 @@ def offset_column(name: str) -> str:
     It is missing where the file gave no Z or offset.
     """
     return f"{name} (UTC offset)"
-
-
-def _open(path: Path, name: str, settings: TableFormat, known_columns: Collection[str]) -> Source:
-    try:
-        with path.open("rb") as file:
-            signature = file.read(11)
-    except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check the file's path.") from None
-    suffix = path.suffix.lower()
-    if signature.startswith(b"PAR1\x15") or suffix == ".parquet":
-        return ParquetFile(path, name)
-    if signature == b"<stata_dta>" or suffix == ".dta":
-        return StataFile(path, name)
-    # Some systems export plain text under the name .xls.
-    is_binary = signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    if is_binary and suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        return Sheet(path, name, known_columns, settings.sheet)
-    return DelimitedFile(path, name, known_columns, settings.quoted)
-
-
-def _has_semicolons(source: Source) -> bool:
-    return isinstance(source, DelimitedFile) and source.separator == ";"
 
 
 def _gather(

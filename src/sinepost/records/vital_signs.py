@@ -1,4 +1,4 @@
-"""Labels, units and possible ranges for measurements that go by well-known names."""
+"""Labels, units and possible ranges for variables that go by well-known names."""
 
 import re
 from typing import NamedTuple
@@ -48,7 +48,10 @@ _BY_NAME = {name: known for names, known in _MEASUREMENTS.items() for name in na
 def well_known(name: str) -> Measurement | None:
     """Where preparing an extract blanks what is outside a range, that is the range."""
     first = name.casefold().removesuffix(NEXT)
+    column, _, item = first.partition("=")
     known = _BY_NAME.get(re.sub(r"[\s_.-]", "", first))
+    if label := yas.LABELS.get(column):
+        known = Measurement(f"{label}: {item}" if item else label)
     if first in yas.RANGES:
         known = (known or Measurement(first))._replace(possible=yas.RANGES[first])
     if known and first != name.casefold():

@@ -35,6 +35,41 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 NOT_ABOVE = {"obsbpdiastolic": "obsbpsystolic", "obsbpdiastolic_next": "obsbpsystolic_next"}
 
+# For the columns that are not vital signs.
+LABELS = {
+    "apgarscore": "Apgar score",
+    "commsneeds": "Communication needs",
+    "dnacpr": "Do-not-resuscitate decision",
+    "historyofdementia": "History of dementia",
+    "icnaseptic": "Aseptic cannulation",
+    "icntype": "Cannula",
+    "idadrugname": "Drug given",
+    "iextype": "Immobilisation",
+    "incclinician1grade": "First clinician's grade",
+    "incclinician2grade": "Second clinician's grade",
+    "inclocationtype": "Type of location",
+    "incpostcodedistrict": "Postcode district",
+    "initialpresentation": "Initial presentation",
+    "ipatype": "Advice given",
+    "ivasize": "Airway size",
+    "ivatype": "Airway care",
+    "mobitemused": "Mobility",
+    "obeabnormalitytype": "ECG abnormality",
+    "obelead": "ECG leads",
+    "obfarmweakness": "Arm weakness",
+    "obffacialpalsy": "Facial palsy",
+    "obsavpu": "Consciousness (AVPU)",
+    "obsecgmonitored": "ECG monitored",
+    "obsetco2": "End-tidal carbon dioxide",
+    "obspupilreactionleftsize": "Left pupil size",
+    "obspupilreactionrightsize": "Right pupil size",
+    "obssupplimentaloxy": "Supplemental oxygen",
+    "patientallergies": "Allergies",
+    "pcrethnicitytext": "Ethnic group",
+    "pcrgender": "Gender",
+    "pocendcode": "Clinical impression",
+}
+
 PRIMARY_SET = "primary"
 # These rows hold other columns than the vital signs, so they are part of the first set.
 CAPACITY_SET = "mentalcapacity"

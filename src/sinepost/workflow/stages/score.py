@@ -10,7 +10,10 @@ def run(job: Job) -> str:
     model = load_model(settings.model)
     readings = cohort_inputs(job, model, settings.columns)
     risk, tables = score_cohort(model, readings, settings.any_population)
-    job.write("risks", job.read("rows", ["key"]).assign(risk=risk))
+    risks = job.read("rows", ["key"]).assign(risk=risk)
+    job.write(
+        "risks", risks if model.threshold is None else risks.assign(threshold=model.threshold)
+    )
     for name, table in tables.items():
         job.write(name, table)
     return f"{tables['unscored']['records'].iloc[0]:,} of {len(risk):,} records scored"
