@@ -70,7 +70,7 @@ def test_the_generators_outcomes_are_recovered_and_short_follow_up_is_unknown(fo
     assert outcomes(ready).to_dict() == truth[~short].to_dict()
     assert truth[short].any()
     assert removed(ready) == {"follow-up is incomplete": short.sum()}
-    assert len(ready.unknown_times) == short.sum()
+    assert len(ready.unknown) == short.sum()
 
 
 def test_windows_positions_and_faults_by_hand(follow):

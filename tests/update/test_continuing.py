@@ -64,6 +64,25 @@ def test_episodes_that_were_still_in_follow_up_are_learnt_from_the_next_batch():
     assert update(frame[len(early) :], first, allow_gap=True).model.learning.state["waiting"] == 0
 
 
+def test_one_hospitals_late_outcomes_are_waited_for():
+    frame = stream()
+    early = frame[frame["arrived"] < "2019-01-01"]
+    late = (early["arrived"] >= "2018-10-01") & (early["hospital"] == "Riverside")
+
+    first = update(early.assign(ami=early["ami"].mask(late))).model
+
+    assert_same(update(frame, first).model, update(frame).model)
+
+
+def test_a_waiting_episode_that_turns_out_to_lack_an_input_is_no_gap():
+    frame = stream()
+    frame.loc[1995, "troponin_t_ng_l"] = None
+
+    first = update(frame[:2000].assign(ami=frame["ami"][:1990])).model
+
+    assert_same(update(frame[1990:], first).model, update(frame).model)
+
+
 def test_later_episodes_can_be_left_for_the_next_batch():
     first = update(stream(), learn_through="2019-12-31").model
 

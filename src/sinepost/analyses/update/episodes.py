@@ -21,6 +21,10 @@ from sinepost.study.follow_up import FollowUp
 from sinepost.study.predictors import PredictorKind, Predictors
 from sinepost.study.update import Update
 
+# Fewer unknown outcomes may be chance, and a hospital that has been silent longer has left.
+_A_SPELL = 10
+_LONGEST_LAG = pd.Timedelta(days=183)
+
 
 class Episodes(NamedTuple):
     """A cohort as updating sees it. The first three are row for row."""
@@ -29,8 +33,8 @@ class Episodes(NamedTuple):
     readings: Readings
     """The model's inputs."""
     new_predictors: pd.DataFrame
-    unknown_times: pd.Series
-    """Of those that are not in `rows` because their outcome is unknown."""
+    unknown: pd.DataFrame
+    """The `cluster` and `time` of those that are not in `rows` because their outcome is unknown."""
     has_key: bool = True
     """Whether the user named each episode, so that two alike are known to be two."""
     several_files: bool = False
@@ -74,13 +78,13 @@ def read_episodes(
     used = map(folded, [*reader.columns, *kinds])
     if columns.outcome and folded(columns.outcome) in used:
         raise InputError(f"{columns.outcome} is the outcome, so it cannot be a predictor too.")
-    cohort, _, unknown_times = read_ready(table, columns, Predictors())
+    cohort, _, unknown = read_ready(table, columns, Predictors())
     origin = cohort.origin.to_numpy()
     return Episodes(
         cohort.rows.set_axis(origin),
         reader.read(table).take(origin),
         table.read(kinds).take(origin).reset_index(drop=True),
-        unknown_times,
+        unknown,
         has_key=bool(columns.key),
         several_files=isinstance(columns, ReadyCohort) and len(columns.file) > 1,
         follow_up=columns.follow_up,
@@ -90,15 +94,13 @@ def read_episodes(
 def choose(
     episodes: Episodes, scored: Mask, design: Floats, progress: Progress | None, settings: Update
 ) -> Chosen:
-    time, unknown = episodes.rows["time"], episodes.unknown_times.dropna()
+    rows, unknown = episodes.rows, episodes.unknown.dropna(subset="time")
+    time = rows["time"]
     if time.isna().all():
         raise InputError("Updating needs the date of each episode, and every one is blank.")
     flow = Flow("update", len(time), start="Episodes with an outcome")
     flow.exclude("No date", time.isna())
-    flow.exclude(
-        "The model gives no risk: an input is missing, impossible or outside its population",
-        ~scored,
-    )
+    flow.exclude("No risk: an input is missing or impossible, or not the model's patient", ~scored)
     flow.exclude("A copy of another episode", _copies(episodes, design))
     if not flow.kept.any():
         raise InputError(
@@ -106,26 +108,40 @@ def choose(
         )
     if progress:
         progress.require_same_outcome(episodes.outcome)
-        if not settings.allow_gap:
-            progress.require_no_gap(pd.concat([time[flow.kept], unknown]))
-        flow.exclude(
-            "Not after the time that the model has learnt through", time <= progress.last_time
-        )
-        unknown = unknown[unknown > progress.last_time]
+        flow.exclude("Not after the time the model has learnt through", time <= progress.last_time)
+        if flow.kept.any() and not settings.allow_gap:
+            progress.require_no_gap(pd.concat([time, unknown["time"]]))
+        unknown = unknown[unknown["time"] > progress.last_time]
 
     new = flow.kept
     if settings.learn_through:
         later = time >= pd.Timestamp(settings.learn_through) + pd.Timedelta(days=1)
         flow.exclude("Left for the next batch: after learn_through", later)
+    elif lagging := _lagging_from(rows, unknown):
+        flow.exclude("Left for the next batch: a hospital's outcomes lag", time >= lagging)
     # Where outcomes are still coming in, events are known first, and alone they would mislead.
-    last_non_event = time[flow.kept & (episodes.rows["outcome"] == 0)].max()
-    if (unknown > last_non_event).any():
-        early = time > last_non_event
-        flow.exclude("Left for the next batch: only events are known so far", early)
+    last_non_event = time[new & (rows["outcome"] == 0)].max()
+    if not (unknown["time"] <= last_non_event).all():
+        flow.exclude("Left for the next batch: only events are known", ~(time <= last_non_event))
     if not (flow.kept.any() or progress):
-        raise InputError("No episode is as early as update.learn_through. Make it later.")
-    unlearnt = pd.concat([time[new & ~flow.kept], unknown])
+        raise InputError(
+            "No episode is as early as update.learn_through, or as the last known non-event."
+        )
+    unlearnt = pd.concat([time[new & ~flow.kept], unknown["time"]])
     return Chosen(flow.kept, unlearnt[~(unlearnt <= time[flow.kept].max())], flow.table())
+
+
+def _lagging_from(rows: pd.DataFrame, unknown: pd.DataFrame) -> pd.Timestamp | None:
+    """Return when the first hospital's outcomes ran out, if that was recent and before the rest's.
+
+    Learning on past it would lose that hospital's episodes for good.
+    """
+    last_known = rows.groupby("cluster")["time"].max()
+    end, own = last_known.max(), last_known.reindex(unknown["cluster"]).to_numpy()
+    behind = unknown[(unknown["time"] > own) & (unknown["time"] < end)]
+    spells = behind.groupby("cluster")["time"].agg(["min", "size"])
+    starts = spells["min"][(spells["size"] >= _A_SPELL) & (spells["min"] > end - _LONGEST_LAG)]
+    return starts.min() if len(starts) else None
 
 
 def _copies(episodes: Episodes, design: Floats) -> Mask:

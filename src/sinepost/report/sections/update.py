@@ -163,6 +163,8 @@ def _coefficients(sources: Sources) -> Table | None:
         "From all the episodes. Static updates have the bootstrap's 95% intervals, and the dynamic "
         "one its posterior's."
     )
+    if sources.account.release:
+        note += " Terms that could disclose something are left out, so this is not the whole model."
     return Table("update-coefficients", "Coefficients, on the log odds", columns, note)
 
 

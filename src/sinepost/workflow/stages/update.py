@@ -31,7 +31,7 @@ def _episodes(job: Job, model: ModelFile, settings: Update) -> Episodes:
         return read_episodes(cohort.tables[0], cohort.source, model, settings)
     readings = cohort_inputs(job, model, settings.columns)
     new_predictors = cohort.read(new_kinds(model, settings))
-    return Episodes(cohort.rows, readings, new_predictors, unknown_times=cohort.rows["time"][:0])
+    return Episodes(cohort.rows, readings, new_predictors, unknown=cohort.rows[:0])
 
 
 def _summary(updated: Updated) -> str:
