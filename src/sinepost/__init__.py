@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sinepost.api.outcome import outcome as outcome
     from sinepost.api.run import run as run
     from sinepost.api.synth import synth as synth
+    from sinepost.api.triage import triage as triage
     from sinepost.api.validate import validate as validate
 
 # Imported on first use, so that the command line starts without the numerical libraries.

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.study.synthetic import AmbulanceLayout, ChestPain, EdLayout, Synthetic
+from sinepost.study.synthetic import AmbulanceLayout, ChestPain, EdLayout, Synthetic, TraumaRegistry
 
 _DEFAULT = Synthetic()
 
@@ -40,6 +40,12 @@ def synth(
         int, typer.Option(help="With --chest-pain: how many episodes.")
     ] = ChestPain().episodes,
     drift: Annotated[bool, typer.Option(help="With --chest-pain: let calibration drift.")] = True,
+    trauma: Annotated[
+        bool, typer.Option("--trauma", help="Write a trauma registry, for simulating triage.")
+    ] = False,
+    patients: Annotated[
+        int, typer.Option(help="With --trauma: how many patients.")
+    ] = TraumaRegistry().patients,
 ) -> None:
     """Write invented ambulance and emergency department extracts, and a study that reads them.
 
@@ -48,6 +54,7 @@ def synth(
     from sinepost.api.synth import synth as write
 
     what = f"{episodes:,} chest-pain episodes" if chest_pain else f"{records:,} ambulance records"
+    what = f"{patients:,} trauma patients" if trauma else what
     print(f"Inventing {what} in {out}", flush=True)
     study_file = write(
         out,
@@ -61,5 +68,6 @@ def synth(
         faults=faults,
         unsubmitted_investigations=unsubmitted_investigations,
         chest_pain={"episodes": episodes, "drift": drift} if chest_pain else None,
+        trauma={"patients": patients} if trauma else None,
     )
     print(f'Done. To analyse them: sinepost run "{study_file}"')

@@ -28,8 +28,8 @@ class Ready(NamedTuple):
     cohort: Cohort
     followed: Followed | None
     """What the linked records showed, if the outcome came from them."""
-    unknown_times: pd.Series
-    """The times of eligible rows that were left out because their outcome is unknown."""
+    unknown: pd.DataFrame
+    """The `cluster` and `time` of eligible rows whose outcome is unknown."""
 
 
 def read_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Cohort:
@@ -50,7 +50,10 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
     taken = {folded(column) for column in roles.values()}
     kinds = predictors.kinds(column for column in table.columns if folded(column) not in taken)
     _require_one_part_each(roles, list(kinds))
-    frame = table.read({column: ROLE_KINDS[role] for role, column in roles.items()} | kinds)
+    role_kinds = ROLE_KINDS.copy()
+    if columns.outcome_over is not None:
+        role_kinds["outcome"] = "number"
+    frame = table.read({column: role_kinds[role] for role, column in roles.items()} | kinds)
     rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
 
     if not columns.cluster:
@@ -68,6 +71,8 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
             flow.exclude(reason, rows.index.isin(rows.index[eligible][unknown]))
     elif columns.outcome:
         flow.exclude("Outcome unknown", rows["outcome"].isna())
+        if columns.outcome_over is not None:
+            rows["outcome"] = rows["outcome"] > columns.outcome_over
     if columns.key:
         _require_unique(rows["key"][flow.kept], columns.key, table)
     kept = rows.index[flow.kept]
@@ -76,7 +81,7 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
         content = pd.util.hash_pandas_object(table.read_all_text(), index=False)
         kept = content[kept].sort_values().index
     cohort = assemble_cohort(rows.loc[kept], frame.loc[kept, list(kinds)], flow.table())
-    return Ready(cohort, followed, rows.reindex(columns=["time"])["time"][eligible & ~flow.kept])
+    return Ready(cohort, followed, rows.reindex(columns=["cluster", "time"])[eligible & ~flow.kept])
 
 
 def _roles(columns: CohortColumns) -> dict[str, str]:

@@ -34,6 +34,8 @@ class CohortColumns(Section):
 
     outcome: str | None = None
     """The column of outcomes: 1 or 0, yes or no. Rows where it is blank are counted out."""
+    outcome_over: float | None = None
+    """The outcome's column holds numbers, and an event is one over this."""
     follow_up: FollowUp | None = None
     """In place of `outcome`: find it in linked, dated records. Needs `patient` and `time`."""
     cluster: str | None = None
@@ -51,7 +53,7 @@ class CohortColumns(Section):
     def _one_outcome(self) -> Self:
         if self.outcome is None and self.follow_up is None:
             raise ValueError("outcome is required, or follow_up to find it in linked records")
-        if self.follow_up and self.outcome:
+        if self.follow_up and (self.outcome or self.outcome_over is not None):
             raise ValueError("give outcome or follow_up, not both")
         if self.follow_up and not (self.patient and self.time):
             raise ValueError("follow_up needs the columns for patient and time")

@@ -1,9 +1,9 @@
 """Synthetic extracts, for trying the pipeline where there are no real ones."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sinepost.study.section import Section, StudyPath
 
@@ -18,6 +18,13 @@ class ChestPain(Section):
     """Chest-pain episodes. About one in fourteen is an infarction."""
     drift: bool = True
     """From July 2018, infarction is rarer than T-MACS expects, and troponin says less."""
+
+
+class TraumaRegistry(Section):
+    """A registry of injured patients at 20 hospitals."""
+
+    patients: int = Field(default=813_567, ge=1_000, le=10_000_000)
+    """About 45% are eligible for the trauma preset, and 21% of those have major trauma."""
 
 
 class Synthetic(Section):
@@ -49,6 +56,14 @@ class Synthetic(Section):
     """Have the first hospital submit no investigations at all."""
     chest_pain: ChestPain | None = None
     """Write this stream in place of the extracts. Only `folder` and `seed` apply to it."""
+    trauma: TraumaRegistry | None = None
+    """Or write this registry, in the same way."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.chest_pain and self.trauma:
+            raise ValueError("give chest_pain or trauma, not both")
+        return self
 
     def files(self) -> list[Path]:
         """Return every path that the generator writes."""
@@ -56,6 +71,8 @@ class Synthetic(Section):
 
     def tables(self) -> dict[str, list[Path]]:
         """Return the files that hold each table."""
+        if self.trauma:
+            return {"registry": [self.folder / "synthetic_registry.csv"]}
         if self.chest_pain:
             parts = ["episodes", "admissions", "deaths", "episodes_truth"]
             return {name: [self.folder / f"synthetic_{name}.csv"] for name in parts}

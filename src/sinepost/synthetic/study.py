@@ -17,6 +17,10 @@ def synthetic_study(settings: Synthetic, beside: Path) -> dict[str, Any]:
     tables = {name: _source(paths, beside) for name, paths in settings.tables().items()}
     if settings.chest_pain:
         return _chest_pain_study(tables)
+    if settings.trauma:
+        cohort = tables["registry"] | {"key": "patient", "cluster": "hospital"}
+        triage = {"trauma": {}, "repeats": 100}
+        return {"name": "trauma", "cohort": cohort, "model": "none", "triage": triage}
     ambulance: dict[str, Any] = tables["ambulance"] | {"items": []}
     if settings.ambulance_layout == "sections":
         ambulance["children"] = [tables["observations"], tables["drugs"]]

@@ -131,6 +131,8 @@ class Plan:
         wrapper = self.wrapper(stage)
         sections = OTHER_WRAPPERS.get(wrapper, SECTIONS[stage])
         settings = self.study.model_dump(mode="json", include=set(sections))
+        if stage == "triage":
+            settings["danger"] = account(self.study)["danger"]
         if stage in ("report", "disclosure"):
             settings["account"] = account(self.study)
         if stage == "model":

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 from sinepost.study.synthetic import Synthetic
 from sinepost.synthetic.chest_pain import chest_pain
 from sinepost.synthetic.extracts import extract_pieces
+from sinepost.synthetic.trauma import trauma_registry
 from sinepost.workflow.artifacts import write_artifact
 from sinepost.workflow.files import replacing
 from sinepost.workflow.job import Job
@@ -14,6 +15,8 @@ def run(job: Job) -> str:
     write_extracts(settings.model_copy(update={"folder": job.outputs["extracts"][0].parent}))
     if settings.chest_pain:
         return f"{settings.chest_pain.episodes:,} invented chest-pain episodes"
+    if settings.trauma:
+        return f"{settings.trauma.patients:,} invented trauma patients"
     return f"{settings.records:,} invented ambulance records, {settings.hospitals:,} hospitals"
 
 
@@ -22,6 +25,9 @@ def write_extracts(settings: Synthetic) -> None:
         tables = chest_pain(settings.chest_pain, settings.seed)
         for path, table in zip(settings.files(), tables, strict=True):
             write_artifact(path, table)
+        return
+    if settings.trauma:
+        write_artifact(settings.files()[0], trauma_registry(settings.trauma, settings.seed))
         return
     with ExitStack() as stack:
         partials = {path: stack.enter_context(replacing(path)) for path in settings.files()}

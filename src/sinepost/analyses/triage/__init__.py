@@ -1,0 +1,1 @@
+"""Simulated triage: how much data, which learner, and what under- and overtriage."""
