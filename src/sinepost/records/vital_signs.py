@@ -12,26 +12,27 @@ class Measurement(NamedTuple):
     label: str
     unit: str = ""
     possible: tuple[float, float] | None = None
-    lowest_median: float = 0
-    """A column whose median is lower is something else: `hr` may be the hour."""
+
+    @property
+    def lowest_median(self) -> float:
+        """A column whose median is lower is something else: `hr` may be the hour."""
+        return {"beats/min": 40, "breaths/min": 8, "mmHg": 30, "%": 50}.get(self.unit, 0)
 
 
 # By the names that they go by, in lower case and without spaces or underscores.
 _MEASUREMENTS = {
     f"age|{AGE.replace('_', '')}|pcrage": Measurement("Age", "years", AGE_RANGE),
-    "pulse|pulserate|heartrate|hr|obspulsemanual": Measurement("Pulse", "beats/min", (0, 300), 40),
+    "pulse|pulserate|heartrate|hr|obspulsemanual": Measurement("Pulse", "beats/min", (0, 300)),
     "sbp|sysbp|systolic|systolicbp|bpsys|obsbpsystolic": Measurement(
-        "Systolic blood pressure", "mmHg", (0, 300), 50
+        "Systolic blood pressure", "mmHg", (0, 300)
     ),
     "dbp|diabp|diastolic|diastolicbp|bpdias|obsbpdiastolic": Measurement(
-        "Diastolic blood pressure", "mmHg", (0, 200), 30
+        "Diastolic blood pressure", "mmHg", (0, 200)
     ),
     "rr|resp|resprate|respiratoryrate|obsrespiratoryrate|obsresprate": Measurement(
-        "Respiratory rate", "breaths/min", (0, 120), 8
+        "Respiratory rate", "breaths/min", (0, 120)
     ),
-    "spo2|sats|o2sat|oxygensaturation|obssp02air": Measurement(
-        "Oxygen saturation", "%", (0, 100), 50
-    ),
+    "spo2|sats|o2sat|oxygensaturation|obssp02air": Measurement("Oxygen saturation", "%", (0, 100)),
     "temp|temperature|tempc|obstempdeg": Measurement("Temperature", "°C", (20, 45)),
     "glucose|bloodglucose|bloodsugar|obsbloodsugar": Measurement(
         "Blood glucose", "mmol/L", (0, 60)
