@@ -4,8 +4,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from cohorts import PREDICTORS, small_cohort
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score, roc_curve
+from studies import CHECKOUT
 
 import sinepost
 from sinepost.analyses.compare.entries import Entry
@@ -334,6 +336,25 @@ def test_histories_count_by_their_first_three_characters():
     assert found.comparison.query("predictors == 'history'")["c"].tolist() == [1, 1]
     assert row_of(found.comparison, "logistic", "history")["separated"] == 1
     assert found.sets.query("not used")["predictors"].isna().sum() == 5
+
+
+def test_real_ambulance_arrivals_show_the_papers_pattern(shared):
+    study = yaml.load((CHECKOUT / "examples/nhamcs_compare.yaml").read_text(), yaml.BaseLoader)
+    visits = pd.read_csv(shared / "cohorts/nhamcs_2010/ed2010_tidy.csv.gz")
+    del study["cohort"]["file"], study["compare"]["sensitivity"]
+
+    found = sinepost.compare(
+        visits,
+        **(study["cohort"] | study["predictors"] | study["compare"]),
+        missingness=study["missingness"],
+        learners="lasso",
+        folds={"count": 3},
+    )
+
+    complaint, vital_signs, history = found.differences.query("between == 'sets'").itertuples()
+    assert complaint.difference > vital_signs.difference > vital_signs.difference_lower > 0
+    assert abs(history.difference) < 0.01
+    assert found.comparison["blank"].tolist() == [0, 0, 0, 0, 1406]
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,22 @@ def test_only_rounded_counts_leave_and_the_released_report_has_the_comparison(re
     assert "favoured" in section(released).findings["Learners compared"]
 
 
+@pytest.mark.parametrize(("upper", "warned"), [(-0.01, True), (0.01, False)])
+def test_a_main_model_that_is_clearly_beaten_is_a_concern(results, upper, warned):
+    comparison, differences = (
+        pd.read_parquet(results / "compare" / f"{name}.parquet")
+        for name in ("comparison", "differences")
+    )
+    tables = {
+        "compare/comparison": comparison,
+        "compare/differences": differences.assign(difference_upper=upper),
+    }
+
+    concerns = section(Sources(tables, Account(title=""))).concerns
+
+    assert any("lower C than Logistic regression (all)" in one for one in concerns) == warned
+
+
 @pytest.mark.parametrize("others", [True, False], ids=["hidden cells", "absent tables"])
 def test_the_section_is_drawn_with_every_number_hidden(results, others):
     tables = {

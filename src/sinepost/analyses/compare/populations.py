@@ -42,8 +42,10 @@ def vary_table(
     lifted = set(map(folded, change.lift))
     _require_conditions(lifted, columns)
     include = [criterion for criterion in columns.include if folded(criterion.column) not in lifted]
-    outcome = {"outcome": change.outcome, "follow_up": None} if change.outcome else {}
-    varied = columns.model_copy(update={"include": include + change.include, **outcome})
+    varied = columns.model_copy(update={"include": include + change.include})
+    if change.outcome:
+        plain = {"outcome": change.outcome, "outcome_over": None, "follow_up": None}
+        varied = varied.model_copy(update=plain)
     # By name, since a pattern might now match the main outcome.
     kinds = declared.kinds(main.predictors)
     named = Predictors.of({name: kinds[name] for name in main.predictors})

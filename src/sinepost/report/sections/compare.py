@@ -133,6 +133,8 @@ def _differences(entries: Entries) -> list[Block]:
             "Records": counts(rows["n"]),
         }
         note = "Each pair is compared on the same records. P is not adjusted for the many pairs."
+        if between == "main" and entries.sources.account.optimistic:
+            note += " The main model's validation is optimistic, which favours it here."
         heading = f"{caption}: paired differences in C, with 95% confidence intervals"
         tables.append(Table(f"compare-{between}-differences", heading, columns, note, ["Less"]))
     return tables

@@ -1,5 +1,6 @@
 """What the comparison of learners comes to, in sentences."""
 
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -83,11 +84,19 @@ def _difference(row: Any) -> str:
 
 def concerns(entries: Entries) -> list[str]:
     backwards = entries.scores[entries.scores["c_upper"] < 0.5]
-    return [
+    found = [
         f"The existing score {entries.short_name(row)} does worse than chance, so its direction "
         "under compare.scores is probably the wrong way round."
         for row in backwards.itertuples()
     ]
+    better = [
+        entries.name(row.other_learner, row.other_predictors)
+        for row in entries.differences("main").itertuples()
+        if row.difference_upper < 0
+    ]
+    if better:
+        found.append(f"The main model has a clearly lower C than {listed(better)}.")
+    return found
 
 
 def methods(entries: Entries) -> str:
@@ -97,6 +106,8 @@ def methods(entries: Entries) -> str:
     records = entries.models["n"].iloc[0]
     choices = entries.sources.get("compare/choices")
     together = choices is not None and (choices["held_out_together"] > 1).any()
+    trees, resamples = (whole(settings.get(name, nan)) for name in ("trees", "bootstraps"))
+    blank = "0" if settings.get("zero_fill") else "missing"
     sentences = {
         "Every learner was tuned by log loss on the same inner folds of its training records, and "
         "tested on the same held-out records. No predictor was eliminated.": True,
@@ -106,17 +117,15 @@ def methods(entries: Entries) -> str:
         "Splines were restricted cubic, with four knots and an indicator for missing.": (
             "splines" in learners
         ),
-        f"The forest had {whole(settings.get('trees', float('nan')))} regression trees, and took a "
-        f"missing number as {'0' if settings.get('zero_fill') else 'missing'}.": "forest"
-        in learners,
+        f"The forest had {trees} regression trees, and took a missing number as {blank}.": (
+            "forest" in learners
+        ),
         f"Separation left no finite maximum likelihood for {listed(entries.names(separated))}, so "
         "those fits had a weak ridge penalty (a normal prior with SD 2.5).": len(separated),
-        "Differences in C were tested by DeLong's method, allowing for returning patients"
-        + (
-            f", within {unit}s, and pooled with a cluster-robust error." if entries.several else "."
-        ): True,
-        f"Intervals for AUROC, AUPRC (average precision) and the rates at a threshold are from "
-        f"{whole(settings.get('bootstraps', float('nan')))} resamples of patients.": True,
+        "Differences in C were tested by DeLong's method, allowing for returning patients.": True,
+        f"They were taken within {unit}s, and pooled with a cluster-robust error.": entries.several,
+        "Intervals for AUROC, AUPRC (average precision) and the rates at a threshold are from "
+        f"{resamples} resamples of patients.": True,
         **{
             f"{entries.short_name(row)} was recorded in {whole(row.n)} of {whole(records)} "
             "held-out records, and is compared on those alone.": row.n != records
