@@ -79,7 +79,7 @@ def _starts(sums: Floats, least: np.ndarray, cells: Cells) -> np.ndarray:
 
 def _is_enough(counts: Counts, least: np.ndarray, cells: Cells) -> Mask:
     has_least = (counts[..., :2] >= least[:, None]).all(axis=-1)
-    return (has_least & ~cells.is_unfit(counts)).all(axis=-1)
+    return np.asarray((has_least & ~cells.is_unfit(counts)).all(axis=-1))
 
 
 def _rounded(names: pd.Index, edges: Floats, sums: Floats, cells: Cells) -> pd.DataFrame:

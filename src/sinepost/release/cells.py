@@ -78,7 +78,7 @@ class Cells:
 
     def is_unfit(self, counts: Counts, *, outcomes: bool = False) -> Mask:
         """Return whether each row, taken alone, may not be shown."""
-        return (self.is_small(counts) | self._is_certain(counts, outcomes)).any(axis=-1)
+        return np.asarray((self.is_small(counts) | self._is_certain(counts, outcomes)).any(axis=-1))
 
     def _is_certain(self, counts: Counts, outcomes: bool) -> Mask:
         applies = outcomes and self.profile.hides_certainty

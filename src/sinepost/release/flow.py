@@ -5,6 +5,7 @@ import pandas as pd
 
 from sinepost.release.cells import blanked
 from sinepost.release.screen import Screen
+from sinepost.stats.sample import Integers
 
 
 def cohort_flow(flow: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -30,7 +31,7 @@ def protect_flow(flow: pd.DataFrame, screen: Screen) -> pd.DataFrame:
         # Counts that other tables give cut the flow into stretches, each with a known total.
         elsewhere = [*totals, *flow["remaining"][flow["source"] != source]]
         is_known = np.isin(remaining, elsewhere)
-        stretch = np.cumsum(is_known) - is_known
+        stretch: Integers = np.cumsum(is_known) - is_known
         hidden = cells.rows_to_hide_within(removed, stretch)
         before, after = hidden.cumsum() > 0, hidden.cumsum() < hidden.sum()
         exposed = [

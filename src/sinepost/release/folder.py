@@ -62,7 +62,10 @@ class Folder:
             self._withheld[file] = f"it is over the profile's {self._most_bytes:,} bytes"
             return
         self._files[file] = content
-        facts = {"size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+        facts: dict[str, Any] = {
+            "size": len(content),
+            "sha256": hashlib.sha256(content).hexdigest(),
+        }
         self._entries.append(Entry(file=file, description=description, **facts | details))
 
     def add_table(self, name: str, description: str, table: pd.DataFrame) -> None:

@@ -21,7 +21,7 @@ _OTHER_HOSPITALS = {
     "outcome/by_hospital": "cluster",
     "outcome/unsubmitted": "hospital",
 }
-_LIST = r"\s*(?:[;,=]| or | and )\s*"
+_LIST = r"\s*(?:[;:,=]| or | and )\s*"
 
 
 class Names:

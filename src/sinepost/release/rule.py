@@ -11,6 +11,14 @@ from sinepost.release.screen import Screen
 AS_IT_IS = 6
 """Decimal places for a number that already follows from rounded counts."""
 
+TOTAL = {"n": lambda table: table["events"] + table["non_events"]}
+"""For `derived`, beside `OUTCOMES`."""
+
+
+def with_intervals(**places: int) -> dict[str, int]:
+    """For `statistics`: each measure with its `_lower` and `_upper`."""
+    return {name + end: n for name, n in places.items() for end in ("", "_lower", "_upper")}
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -1,6 +1,7 @@
 """Which group each patient is in: by age, sex, ethnicity, deprivation or any column."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ def find_groups(source: FurtherColumns, settings: Groups) -> list[Grouping]:
     predictors = {folded(name): column for name, column in source.predictors.items()}
     others = [group.column for group in wanted if folded(group.column) not in predictors]
     read = source.read(dict.fromkeys(others, "category"))
+    for name in others:
+        # Only the reader of numbers knows what a comma in one means.
+        if read[name].cat.categories.astype("str").str.fullmatch(r"-?[\d.]+,[\d.,]+").any():
+            with suppress(InputError):
+                read[name] = source.read({name: "number"})[name]
     found = []
     for group in wanted:
         is_predictor = folded(group.column) in predictors

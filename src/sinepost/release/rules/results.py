@@ -6,8 +6,8 @@ from functools import partial
 from sinepost.release import patients, performance
 from sinepost.release.bands import from_bands
 from sinepost.release.flow import protect_flow
-from sinepost.release.performance import ENDS, POOLED, places
-from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule
+from sinepost.release.performance import POOLED, places
+from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule, with_intervals
 from sinepost.stats.thresholds import CELLS
 from sinepost.validation.describe import QUARTILES, SIDES
 from sinepost.validation.errors import ERROR_RATES
@@ -20,10 +20,10 @@ def _as_they_are(*columns: str) -> dict[str, int]:
 
 MEASURES = (
     {"expected": 3}
-    | {f"{measure}{end}": places(measure) for measure in SCALES for end in ENDS}
-    | _as_they_are("oe", "oe_lower", "oe_upper")
+    | with_intervals(**{measure: places(measure) for measure in SCALES})
+    | with_intervals(oe=AS_IT_IS)
 )
-_RATES = _as_they_are(*(f"{rate}{end}" for rate in ERROR_RATES for end in ENDS))
+_RATES = with_intervals(**_as_they_are(*ERROR_RATES))
 _BENEFITS = ("net_benefit", "net_benefit_all", "reversed_net_benefit", "reversed_net_benefit_none")
 _CHARACTERISTIC = ("variable", "group", "kind", "level")
 _POOLED = Rule(
