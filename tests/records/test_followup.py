@@ -159,6 +159,16 @@ def test_a_hospital_that_sent_nothing_is_unknown_throughout(follow):
     assert set(ready.followed.unsent["cluster"]) == {"WESTMOOR"}
 
 
+def test_the_slow_start_of_a_long_window_is_not_taken_for_missing_records(follow):
+    episodes = chest_pain(ChestPain(episodes=20_000), seed=1).episodes.drop_duplicates("patient")
+    wait = pd.to_timedelta(np.random.default_rng(1).integers(365, size=len(episodes)), "D")
+    deaths = episodes[["patient"]].assign(died=episodes["arrived"] + wait)[::3]
+
+    ready = follow(episodes, deaths=deaths, outcome="death", days=365)
+
+    assert list(removed(ready)) == ["follow-up is incomplete"]
+
+
 def test_records_that_stop_before_they_are_said_to_are_noticed(follow):
     ready = follow(admissions=STREAM.admissions.query("admitted < '2020-04-10'"))
 

@@ -12,7 +12,7 @@ from sinepost.errors import InputError
 from sinepost.records.followup_gaps import unsent_months
 from sinepost.records.followup_records import DatedRecords, Mask, read_records
 from sinepost.records.identifiers import shared_numbers, without_placeholders
-from sinepost.study.follow_up import FollowUp
+from sinepost.study.follow_up import CodeList, FollowUp
 
 Integers = NDArray[np.intp]
 
@@ -22,6 +22,7 @@ _DIED_BEFORE = "Outcome unknown: linked to an earlier death"
 _UNDATED = "Outcome unknown: a record of an event has no date"
 _UNREADABLE = "Outcome unknown: a record in the window has no readable code"
 _LONGEST = 2**20  # days
+_SHARES = np.arange(0.025, 1, 0.05)
 _DEATHS_THAT_SHOULD_LINK = 20
 
 
@@ -36,7 +37,7 @@ class Followed:
     quality: pd.DataFrame
     """`source`, `check`, `records`."""
     unsent: pd.DataFrame
-    """`source`, `cluster`, `month`, `episodes`, `records`, `expected`."""
+    """`source`, `cluster`, `month`, `records`, `expected`."""
 
 
 @dataclass(frozen=True)
@@ -113,21 +114,21 @@ def follow_up(episodes: pd.DataFrame, settings: FollowUp) -> Followed:
         unsent.append(months)
         unknown[_UNSENT] |= affected
 
-    happened = (primary if settings.position == "primary" else anywhere).any(axis=0)
+    happened = np.asarray((primary if settings.position == "primary" else anywhere).any(axis=0))
     unknown |= {reason: rows & ~happened for reason, rows in doubtful.items()}
     known = ~np.any(list(unknown.values()), axis=0)
-    events = pd.DataFrame(
-        [(name, each.system, ", ".join(each.codes)) for name, each in code_lists.items()]
-        + [(None, None, None)],
-        columns=["event", "system", "codes"],
-    )
-    first, either = (
-        np.append(found.sum(axis=1), found.any(axis=0).sum())
-        for found in (primary[:, known], anywhere[:, known])
-    )
-    events = events.assign(primary=first, only_secondary=either - first)
+    events = _count_events(code_lists, primary[:, known], anywhere[:, known])
     checks, months = (pd.concat(parts, ignore_index=True) for parts in (quality, unsent))
     return Followed(happened, dict(unknown), events, checks, months)
+
+
+def _count_events(code_lists: dict[str, CodeList], primary: Mask, anywhere: Mask) -> pd.DataFrame:
+    names = [(name, each.system, ", ".join(each.codes)) for name, each in code_lists.items()]
+    events = pd.DataFrame([*names, (None, None, None)], columns=["event", "system", "codes"])
+    first, either = (
+        np.append(found.sum(axis=1), found.any(axis=0).sum()) for found in (primary, anywhere)
+    )
+    return events.assign(primary=first, only_secondary=either - first)
 
 
 def _quality(link: _Link, *, is_deaths: bool) -> pd.DataFrame:
@@ -159,17 +160,28 @@ def _unsent(
         return days.astype("datetime64[D]").astype("datetime64[M]").view(np.int64)
 
     site, sites = cluster[traceable].factorize(sort=True)
-    opens, closes = (month_of(link.day[traceable] + days) for days in (0, settings.days))
-    months = np.unique(np.concatenate([opens, closes]))
+    day, last_day = link.day[traceable], np.datetime64(settings.complete_through).astype(int)
+    opens, closes = month_of(day), month_of(day + settings.days)
+    months = np.arange(opens.min(), closes.max() + 1) if day.size else opens
+
+    def by_month(days: Integers, at: Integers) -> Integers:
+        cell = (at * len(months) + months.searchsorted(month_of(days)))[days <= last_day]
+        return np.bincount(cell, minlength=len(sites) * len(months)).reshape(
+            len(sites), len(months)
+        )
+
     # Each episode speaks for the first record in its window, so a long stay counts once.
     order, begins, ends = link.spans(link.dated, 0, settings.days)
-    found = ends > begins
-    recorded = month_of(link.records.day[order[begins[found]]])
-    episodes, records, flagged = np.zeros((3, len(sites), len(months) + 1), dtype=np.intp)
-    np.add.at(episodes, (site, months.searchsorted(opens)), 1)
-    np.add.at(records, (site[found[traceable]], months.searchsorted(recorded)), 1)
+    found = (ends > begins)[traceable]
+    recorded = link.records.day[order[begins[traceable][found]]].view(np.int64)
+    # Records come some time after their episodes, so the first months have fewer.
+    waits = np.quantile(recorded - day[found], _SHARES, method="lower") if found.any() else [0]
+    exposure = sum(by_month(day + wait, site) for wait in waits) / len(waits)
 
-    cells = unsent_months(episodes, records, settings.min_recorded_share)
+    cells = unsent_months(
+        np.asarray(exposure), by_month(recorded, site[found]), settings.min_recorded_share
+    )
+    flagged = np.zeros((len(sites), len(months) + 1), dtype=np.intp)
     flagged[cells["site"], cells["month"] + 1] = 1
     so_far = flagged.cumsum(axis=1)
     affected = np.zeros_like(traceable)
@@ -178,4 +190,4 @@ def _unsent(
     )
     names = pd.array(months[cells["month"]].astype("datetime64[M]").astype(str), dtype="str")
     table = cells.assign(source=link.records.name, cluster=sites[cells["site"]], month=names)
-    return table[["source", "cluster", "month", "episodes", "records", "expected"]], affected
+    return table[["source", "cluster", "month", "records", "expected"]], affected

@@ -117,7 +117,9 @@ def _require_system(
     """The two systems' codes look alike, but only ICD-10 has a chapter I: the circulation."""
     circulatory = codes.str.match(r"I\d\d").sum()
     wanted = any(code[0] == "I" for each in code_lists.values() for code in each.prefixes())
-    if source.system == "OPCS-4" and circulatory > 0.02 * len(codes):
+    if codes.empty:
+        fault = "it has no codes at all"
+    elif source.system == "OPCS-4" and circulatory > 0.02 * len(codes):
         fault = f"{circulatory:,} of its codes begin with I, as only ICD-10's do"
     elif readable.sum() <= len(codes) / 2:
         fault = f"only {readable.sum():,} of its {len(codes):,} codes have that system's form"

@@ -75,7 +75,8 @@ def _paired(stream: Stream, log_odds: LogOdds) -> pd.DataFrame:
     old_errors = (stream.outcome - expit(log_odds["unchanged"])) ** 2
     rows = {}
     for method, own in log_odds.items():
-        brier = c = (np.nan,) * 3
+        brier: tuple[float, ...] = (np.nan,) * 3
+        c = brier
         p = np.nan
         if method != "unchanged":
             brier = _mean_difference(stream, (stream.outcome - expit(own)) ** 2 - old_errors)
@@ -90,7 +91,7 @@ def _paired(stream: Stream, log_odds: LogOdds) -> pd.DataFrame:
 
 def _calibration(stream: Stream, log_odds: Floats) -> pd.DataFrame:
     risks, tie, n = np.unique(expit(log_odds), return_inverse=True, return_counts=True)
-    events = np.bincount(tie, stream.outcome)
+    events = np.bincount(tie, stream.outcome).astype(np.float64)
     ties = curves.Bands(Runs(np.array([len(risks)])), risks, events, n - events, n * risks)
     return pd.DataFrame(curves.calibration_points(ties))
 

@@ -54,7 +54,7 @@ class Belief:
             self.coefficients,
             self.covariance,
             forgetting=self.forgetting,
-            least_precision=np.linalg.inv(self.prior_covariance),
+            least_precision=np.linalg.inv(self.prior_covariance).astype(np.float64),
         )
 
 

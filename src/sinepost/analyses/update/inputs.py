@@ -86,4 +86,4 @@ def extended(model: ModelFile, new: pd.DataFrame, details: Details) -> Equation:
 def _input(name: str, details: Details, *, required: bool, **fields: Any) -> Input:
     given = next((each for key, each in details.items() if folded(key) == folded(name)), None)
     described = given.model_dump(exclude_defaults=True) if given else {}
-    return Input(name=name, **{"required": required} | fields | described)
+    return Input.model_validate({"name": name, "required": required} | fields | described)

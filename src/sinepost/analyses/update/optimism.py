@@ -86,7 +86,10 @@ class _Resampler:
             tally(row[chosen], len(first), stream.patient[chosen], patients)
             for chosen in (stream.outcome == 1, slice(None))
         ]
-        self.cohort = np.bincount(row, stream.outcome), np.bincount(row).astype(np.float64)
+        self.cohort = (
+            np.bincount(row, stream.outcome).astype(float),
+            np.bincount(row).astype(float),
+        )
 
     def apparent(self) -> Floats:
         return _measures(self._log_odds(self.start[None]), self.cohort)[0][0]

@@ -4,24 +4,18 @@ import numpy as np
 import pandas as pd
 
 from sinepost.release.flow import protect_flow
-from sinepost.release.rule import OUTCOMES, Rule
+from sinepost.release.rule import OUTCOMES, TOTAL, Rule, with_intervals
 from sinepost.release.screen import Screen
 
-
-def _with_intervals(**digits: int) -> dict[str, int]:
-    return {name + end: n for name, n in digits.items() for end in ("", "_lower", "_upper")}
-
-
-_MEASURES = _with_intervals(c=3, oe=2, intercept=2, slope=2, brier=3)
-_TOTAL = {"n": lambda table: table["events"] + table["non_events"]}
-_OBSERVED = _TOTAL | {"observed": lambda t: t["events"] / (t["events"] + t["non_events"])}
+_MEASURES = with_intervals(c=3, oe=2, intercept=2, slope=2, brier=3)
+_OBSERVED = TOTAL | {"observed": lambda t: t["events"] / (t["events"] + t["non_events"])}
 _TERM = ("term", "variable", "level")
 _ESTIMATE = dict.fromkeys(["estimate", "lower", "upper"], 3)
 _DAYS = ("continued_from", "first_day", "learnt_through", "compare_from")
 
 
 def _performance(description: str, *labels: str, within: tuple[str, ...] | None = ()) -> Rule:
-    return Rule(description, labels, _MEASURES, OUTCOMES, within, _TOTAL)
+    return Rule(description, labels, _MEASURES, OUTCOMES, within, TOTAL)
 
 
 def _months_only(summary: pd.DataFrame) -> pd.DataFrame:
@@ -71,12 +65,10 @@ RULES = {
     "update/comparison": Rule(
         "Each way of updating, on the same later patients.",
         labels=("method",),
-        statistics=_MEASURES
-        | _with_intervals(brier_difference=4, c_difference=4)
-        | {"delong_p": 4},
+        statistics=_MEASURES | with_intervals(brier_difference=4, c_difference=4) | {"delong_p": 4},
         counts=OUTCOMES,
         within=None,
-        derived=_TOTAL,
+        derived=TOTAL,
     ),
     "update/tracking": Rule(
         "Each method's O:E in each period.",
@@ -95,7 +87,7 @@ RULES = {
     "update/net_benefit": Rule(
         "Each method's net benefit, and its difference from no change.",
         labels=("method", "threshold"),
-        statistics={"net_benefit": 3} | _with_intervals(difference=3),
+        statistics={"net_benefit": 3} | with_intervals(difference=3),
         protect=_enough_patients,
     ),
     "update/reclassification": Rule(

@@ -71,7 +71,7 @@ def _opening(sources: Sources, summary: pd.Series) -> str:
 def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) -> list[Block | None]:
     names = {"Method": _names(comparison)}
     caption = f"Each method on the same episodes, from {month_of(summary['compare_from'])}"
-    differences = {
+    differences: dict[str, list[str] | list[Cell]] = {
         "Change in Brier score": estimates(comparison[1:], "brier_difference", 4),
         "Change in C": estimates(comparison[1:], "c_difference", 3),
         "P (DeLong)": [_p_value(p) for p in comparison["delong_p"][1:]],

@@ -33,9 +33,12 @@ def blocks(sources: Sources) -> list[Block | None]:
         )
         draw = partial(figures.measures_by, shown, shown[column], changed)
         drawn.append(Figure(f"update-{name}", title, legend, draw, shown))
-        columns = {capital(noun): texts(table[column]), "Episodes": counts(table["n"])}
-        columns["Events"] = counts(table["events"])
-        cells = {**columns, **measure_columns(table)}
+        cells: dict[str, list[str] | list[Cell]] = {
+            capital(noun): texts(table[column]),
+            "Episodes": counts(table["n"]),
+            "Events": counts(table["events"]),
+            **measure_columns(table),
+        }
         tables.append(Table(f"update-by-{column}", title, cells, folded=len(table) > 8))
     return drawn + tables
 

@@ -1,6 +1,7 @@
 """Figures of drift and updating."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ SHOWN = ("oe", "intercept", "slope", "c", "brier")
 MOST_PATHS = 12
 _TICKS, _MOST_NAMES = 5, 30
 
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     method: {"color": colour, "marker": marker, "label": METHODS[method], "ms": 3, "lw": width}
     for method, colour, marker, width in zip(
         METHODS, (INK, *COLOURS[1:5], ACCENT), "sv^DPo", (1.4, 0.8, 0.8, 0.8, 0.8, 1.8), strict=True

@@ -68,7 +68,8 @@ def comparison_statement(comparison: pd.DataFrame | None) -> str:
     opening = f"On {whole(best['n'])} later episodes, each predicted before it was learnt,"
     if not best["brier_difference_upper"] < 0:
         return f"{opening} no update clearly improved the Brier score."
-    gain = with_interval(*best[[f"brier_difference{x}" for x in ("", "_lower", "_upper")]], 4)
+    change, lower, upper = best[[f"brier_difference{end}" for end in ("", "_lower", "_upper")]]
+    gain = with_interval(change, lower, upper, 4)
     return (
         f"{opening} the {METHODS[name].lower()} method did best, changing the Brier score by "
         f"{gain} and O:E from {number(methods.loc['unchanged', 'oe'], 2)} to "
@@ -91,7 +92,7 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
                 drift is not None and drift["moved"].any()
             ),
             f"Updating would have moved {whole(lowered)} later patients into the lowest risk "
-            f"group, {whole(missed)} of them with {sources.account.outcome}. Review that before "
+            f"group, including {whole(missed)} {sources.account.events}. Review that before "
             "using the updated model.": missed > 0,
             "The ways of updating were compared on fewer than 100 events.": (
                 events is not None and not events >= 100
