@@ -205,6 +205,22 @@ def test_rare_levels_score_as_other_and_are_never_named(frame):
     assert -sinepost.predict(found.model, pair)["points"].diff().iloc[1] == points["Any other"]
 
 
+def test_where_a_blank_means_none_the_card_has_no_line_for_not_recorded(frame):
+    given = frame["pain"] > 0
+    changed = frame.assign(complaint=frame["complaint"].where(given))
+
+    found = derive(
+        with_outcome(changed, 2 * given - 2),
+        predictors=["complaint"],
+        selection="none",
+        missingness={"blank_means_none": ["complaint"]},
+    )
+
+    assert "Not recorded" not in set(found.lines["level"])
+    points = points_of(found, "complaint")
+    assert points["fall"] - points["none"] == pytest.approx(2 / 0.2, abs=2)
+
+
 def test_a_level_with_no_events_gets_finite_points(frame):
     found = derive(frame.assign(event=frame["event"] * (frame["complaint"] != "fit")))
 

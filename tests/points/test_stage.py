@@ -48,10 +48,17 @@ def test_the_loss_is_xgboosts_c_less_the_scores_within_each_hospital(results):
         main, score = (roc_auc_score(own["outcome"], own[risk]) for risk in ("main", "points"))
         assert loss == pytest.approx(main - score)
     assert len(each) == 5
-    assert "loss of C against XGBoost" in (results / "report.html").read_text()
 
 
-def test_the_release_hides_small_counts_and_its_tables_add_up(results):
+def test_the_report_gives_the_loss_and_each_odds_ratios_interval(results):
+    report = (results / "report.html").read_text()
+    cut = pd.read_csv(results / "points/points.csv").set_index("level").loc["cut"]
+
+    assert "loss of C against XGBoost" in report
+    assert f"{cut['lower']:.2f} to {cut['upper']:.2f}" in report
+
+
+def test_the_release_hides_small_counts_and_its_tables_add_up(frame, results):
 
     tables, _ = read_release(results / "release")
     points, scores = tables["points/points"].set_index("level"), tables["points/scores"]
@@ -61,6 +68,7 @@ def test_the_release_hides_small_counts_and_its_tables_add_up(results):
     assert np.isnan(points.loc["fit", "lower"]) and points.loc["cut", "lower"] > 0
     assert points["points"].tolist() == private["points"].tolist()
     assert min(scores["events"].min(), (scores["n"] - scores["events"]).min()) >= 20
+    assert scores["n"].sum() == pytest.approx(len(frame), abs=5 * len(scores))
     assert tables["points/bands"]["events"].sum() == scores["events"].sum()
     steps = -np.diff(tables["points/cut_offs"]["true_positives"].to_numpy(int))
     assert steps.tolist() == scores["events"][1:-1].tolist()

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sinepost.analyses.points.items import NOT_RECORDED
+from sinepost.analyses.points.items import BLANKS, OTHER
 from sinepost.calculator.facts import facts_about
 from sinepost.calculator.form import plan_form
 from sinepost.calculator.page import TEMPLATES
 from sinepost.calculator.questions import Question
+from sinepost.features.encoding import NONE_LEVEL
 from sinepost.models.model_file import ModelFile
 from sinepost.study.calculator import RISK, Calculator, neutral_sentence
 from sinepost.study.cohort import Criterion
@@ -62,16 +63,18 @@ def render_card(
 def _boxes(questions: Sequence[Question], lines: pd.DataFrame) -> Iterator[Box]:
     for question in questions:
         words = {level.value: level.label for level in question.levels}
-        for value, own in lines[lines["variable"] == question.name].groupby("value", sort=False):
+        # Bands and groups keep their order, and levels take the calculator's.
+        place = {level: at for at, level in enumerate([*words, NONE_LEVEL, OTHER, *BLANKS])}
+        own = lines[lines["variable"] == question.name]
+        own = own.iloc[own["level"].map(place).fillna(-1).argsort(kind="stable")]
+        if question.required:
+            own = own[~own["level"].isin(BLANKS)]
+        for value, item in own.groupby("value"):
             heading = f"{question.label}: {words.get(value, value)}" if value else question.label
-            yield Box(
-                heading + (f" ({question.unit})" if question.unit else ""),
-                [
-                    (words.get(level, level), f"{points:+}".replace("-", "−") if points else "0")
-                    for level, points in zip(own["level"], own["points"], strict=True)
-                    if not (question.required and level == NOT_RECORDED)
-                ],
-            )
+            answers = [words.get(level, level) for level in item["level"]]
+            points = [f"{x:+}".replace("-", "−") if x else "0" for x in item["points"]]
+            unit = f" ({question.unit})" if question.unit else ""
+            yield Box(heading + unit, list(zip(answers, points, strict=True)))
 
 
 def _risks_by_band(scores: pd.DataFrame, edges: list[float]) -> list[Box]:

@@ -14,7 +14,8 @@ from sinepost.models.description import FEW_PATIENTS
 from sinepost.stats.sample import Floats, Integers
 from sinepost.study.points import Points
 
-NOT_RECORDED = "Not recorded"
+BLANKS = ("Not recorded", "Left blank")
+"""The second is for a category that has the first among its own levels."""
 OTHER = "Any other"
 _YES_OR_NO = {"0": "No", "1": "Yes"}
 
@@ -83,7 +84,7 @@ def _banded(number: Number, patients: Floats, events: Floats, settings: Points) 
     reference = None
     if number.reference is not None:
         reference = int(band_of_value(np.array([number.reference], np.float32), edges)[0])
-    rest = Answer(NOT_RECORDED, (Term(variable=name, kind="missing"),), len(answers))
+    rest = Answer(BLANKS[0], (Term(variable=name, kind="missing"),), len(answers))
     level_of_place = np.append(band_of_value(values, edges), rest.level)
     item = _item(number.variable, [*answers, rest], level_of_place, reference, patients, fewest)
     return replace(item, is_whole=number.is_whole)
@@ -101,9 +102,9 @@ def _levelled(category: Category, patients: Floats, settings: Points) -> Item:
         answers.append(Answer(written, _level_terms(variable, category.groups[label]), level))
     # The others go unnamed, since a rare level's name may be one patient's.
     listed = tuple(variable.levels[at] for at in np.flatnonzero(level_of_level < other))
-    if len(listed) < len(rows):
+    if len(listed) < len(rows) or variable.blank_means_none:
         answers.append(Answer(OTHER, (Term(variable=variable.name, kind="other"),), other))
-    unknown = "Left blank" if NOT_RECORDED.casefold() in map(str.casefold, kept) else NOT_RECORDED
+    unknown = BLANKS[BLANKS[0].casefold() in map(str.casefold, kept)]
     answers.append(Answer(unknown, (Term(variable=variable.name, kind="missing"),), blank))
     return _item(
         variable.model_copy(update={"levels": listed}),
@@ -159,6 +160,8 @@ def _item(
     commonest = int(rows[:-1].argmax())
     enough = (rows >= fewest_rows) & (rows[commonest] >= fewest_rows)
     _, final = np.unique(np.where(enough, np.arange(len(rows)), commonest), return_inverse=True)
+    if variable.blank_means_none:  # so a blank is a 0 or a "none", and is never missing
+        answers = answers[:-1]
     return Item(
         variable,
         [replace(answer, level=int(final[answer.level])) for answer in answers],

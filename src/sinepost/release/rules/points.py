@@ -38,7 +38,7 @@ def _merged_scores(screen: Screen) -> pd.DataFrame:
     screen.require_cohort_counts()
     table, cells = with_non_events(screen.tables["points/scores"]), screen.cells
     counts, least = table[[*OUTCOMES]].to_numpy(), max(cells.profile.hide_up_to + 1, _LEAST_MERGED)
-    merge = partial(merge_neighbours, is_enough=lambda sums: sums.min() >= least)
+    merge = partial(merge_neighbours, is_enough=lambda sums: sums.min(axis=1) >= least)
     firsts = np.flatnonzero(~table["band"].duplicated())
     firsts = firsts[merge(np.add.reduceat(counts, firsts))]
     if not firsts.size:

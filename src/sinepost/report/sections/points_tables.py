@@ -16,7 +16,8 @@ def points(sources: Sources, settings: Points) -> Table | None:
     if (table := sources.get("points/points")) is None:
         return None
     names = table["variable"].map(sources.label).mask(table["variable"].duplicated(), "")
-    notes = zip(table["note"], w.estimates(table, "odds_ratio", 2), strict=True)
+    ratios = w.estimates(table.rename(columns={"odds_ratio": "estimate"}), "estimate", 2)
+    notes = zip(table["note"], ratios, strict=True)
     return Table(
         "points-card",
         "The final score",
