@@ -1,3 +1,18 @@
+"""Hospitals and months for which linked records were not sent.
+
+No record there does not mean no event. Nor can the events that other files show be kept: the
+hospital would seem to have no other patients.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import pdtr
+
+# A shortfall that chance gives more often than this is believed. With no records, 9.2 were due.
+_CHANCE = 1e-4
+
+
 def unsent_months(
     exposure: NDArray[np.float64], records: NDArray[np.intp], min_share: float
 ) -> pd.DataFrame:
