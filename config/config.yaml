@@ -4,6 +4,7 @@
 # For real data, copy this file, delete `synthetic`, point `extracts` at your files and list your
 # own predictors. Every setting that is not shown has its default.
 name: synthetic
+title: Avoidable attendances after an ambulance call
 
 # Invent the extracts first. Only files whose names begin synthetic_ are ever written.
 synthetic:
@@ -96,3 +97,13 @@ predictors:
 missingness:
   # These are filled in only when something was done, so a blank is not a gap.
   blank_means_none: [obelead, obeabnormalitytype, icntype, iextype, ipatype]
+
+# Choose a threshold that flags at most 5% of the patients who needed the hospital.
+decision:
+  cap: 0.05
+
+calculator:
+  # Examples only. Your service must choose its own.
+  red_flags:
+    - question: Chest pain
+    - {variable: obssp02air, below: 92}

@@ -7,3 +7,6 @@ predictors:
   numeric: [age, sysbp, pulse, ste, height, weight]
   categorical:
     [sex, Killip, miloc, ant, pmi, dia, htn, smk, pan, fam, prevcvd, prevcabg, sho, hyp, hrt, hig]
+decision: {danger: false_negative}
+report:
+  {outcome: death within 30 days, events: who died, non_events: who survived, cluster: region}

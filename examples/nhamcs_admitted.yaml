@@ -14,3 +14,5 @@ predictors:
      reason3, cerebrovascular, heart_failure, dialysis, hiv, diabetes]
 missingness:
   blank_means_none: [reason2, reason3]
+decision: {danger: false_negative}
+report: {outcome: an admission}

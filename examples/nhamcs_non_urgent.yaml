@@ -14,3 +14,4 @@ predictors:
      reason3, cerebrovascular, heart_failure, dialysis, hiv, diabetes]
 missingness:
   blank_means_none: [reason2, reason3]
+report: {outcome: a non-urgent visit}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from studies import write_study
 
 import sinepost
 from sinepost.guidance.display import hospital_summary
@@ -267,3 +268,25 @@ def test_dates_cut_to_the_month_are_counted_by_month():
     gaps = gaps_over_time({"cohort": rows})
 
     assert gaps.to_numpy().tolist() == [["cohort", "A", date(2019, 6, 1), date(2019, 6, 30), 0, 50]]
+
+
+def test_mistakes_in_the_later_sections_are_all_listed_before_any_fit(tmp_path):
+    study = write_study(
+        tmp_path,
+        variables={"pluse": {"possible": [0, 300]}},
+        groups={"columns": "religion"},
+        compare={"learners": "forrest", "sets": {"first": "agee"}},
+        points={"always": "pian"},
+        triage={"predictors": "niose"},
+    )
+
+    problems = "\n".join(sinepost.check(study).problems)
+
+    for mistake in ("pluse", "religion", "forrest", "agee", "pian", "niose"):
+        assert mistake in problems
+
+
+def test_an_external_model_is_checked_against_the_cohorts_columns(tmp_path):
+    study = write_study(tmp_path, external={"model": "tmacs"}, predictors=None)
+
+    assert "troponin_t_ng_l" in "\n".join(sinepost.check(study).problems)

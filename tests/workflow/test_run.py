@@ -15,6 +15,7 @@ from cohorts import small_cohort, validate
 from studies import artifacts, call, command, edit_study, write_study
 
 import sinepost
+from sinepost.workflow.files import checksum
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and limits")
 
@@ -46,7 +47,12 @@ def test_the_api_in_memory_gives_what_the_workflow_does(study):
     for table in ("predictions", "performance", "pooled", "choices", "apparent", "flow"):
         ours = getattr(in_memory, table).reset_index(drop=True)
         pd.testing.assert_frame_equal(getattr(from_files, table), ours)
-    assert from_files.model == in_memory.model
+    named_by_a_study = {"name", "provenance"}
+    assert from_files.model.model_dump(exclude=named_by_a_study) == in_memory.model.model_dump(
+        exclude=named_by_a_study
+    )
+    with pytest.raises(sinepost.InputError, match="makes no compare/comparison"):
+        from_files.table("compare/comparison")
 
 
 def test_shuffled_rows_one_core_and_shards_change_no_result(finished, tmp_path):
@@ -55,9 +61,14 @@ def test_shuffled_rows_one_core_and_shards_change_no_result(finished, tmp_path):
     said = call("sinepost", "run", study, "--cores", 1, "--", "--config", "shards=2")
 
     ours, theirs = artifacts(results(study)), artifacts(results(finished))
-    # The input's checksum differs, and with it the id of the kept run.
-    compared = [name for name in theirs if not name.startswith(("runs/", "keep/", "cohort/man"))]
-    assert [name for name in compared if ours[name] != theirs[name]] == []
+    before, after = (checksum(path.parent / "visits.csv").encode() for path in (finished, study))
+    # The input's checksum differs, and with it those of the files that give it.
+    compared = [
+        name
+        for name in theirs
+        if not name.startswith(("runs/", "keep/")) and not name.endswith("manifest.json")
+    ]
+    assert [name for name in compared if ours[name].replace(after, before) != theirs[name]] == []
     assert said.stdout.count(" 0 new fits") == 4  # the shards had made them all
 
 
@@ -233,6 +244,19 @@ def test_an_edited_result_is_made_again(study):
     call("sinepost", "run", study)
 
     assert artifacts(results(study)) == before
+
+
+def test_a_lost_kept_run_and_a_file_added_to_the_release_are_noticed(study):
+    [kept] = (results(study) / "runs").iterdir()
+    shutil.rmtree(kept)
+    (results(study) / "release" / "rows.csv").touch()
+
+    said = call("sinepost", "verify", study, status=1).stdout
+    call("sinepost", "run", study)
+
+    assert f"the kept run {kept.name} is missing" in said
+    assert "release/rows.csv was added" in said
+    assert (kept / "release" / "manifest.json").is_file()
 
 
 def test_a_study_saved_by_windows_runs(study):

@@ -11,9 +11,10 @@ import yaml
 from sklearn.metrics import roc_auc_score
 from studies import CHECKOUT, call, edit_study
 
-from sinepost.workflow.plan import SECTIONS
+from sinepost.study.loading import load_study
+from sinepost.workflow.plan import Plan
 
-STAGES = list(SECTIONS)
+STAGES = Plan(load_study(CHECKOUT / "config" / "config.yaml")).stages()
 
 NO_NETWORK = """
 import sys
@@ -37,7 +38,9 @@ def would_run(folder, **options):
 
 
 def from_on(stage):
-    return set(STAGES[STAGES.index(stage) :])
+    """Describing the cohort waits for no model."""
+    later = set(STAGES[STAGES.index(stage) :])
+    return later if "missingness" in later else later - {"describe"}
 
 
 @pytest.fixture(scope="module")
@@ -151,5 +154,5 @@ def test_the_examples_settings_do_not_leak_into_another_study(tmp_path):
 
     said = snakemake(tmp_path, status=2)
 
-    assert "predictors is required" in said.stderr
+    assert "give either 'cohort'" in said.stderr
     assert "Traceback" not in said.stderr

@@ -39,7 +39,7 @@ class Checked:
     variables: list[Variable] | None = field(default=None, repr=False)
     """The predictors that are complete enough to use."""
     cost: Cost | None = None
-    """Of a run from the cohort onward, if there is no problem."""
+    """Of the main model's run from the cohort onward, if it is XGBoost and there is no problem."""
 
 
 def check(study: str | Path, *, cores: int = 1) -> Checked:
@@ -57,7 +57,7 @@ def check(study: str | Path, *, cores: int = 1) -> Checked:
     absent = [f"Cannot open {path}:" for path in settings.supplied_files() if not path.is_file()]
     found = [problem for problem in _listed(problems) if not problem.startswith(tuple(absent))]
     cost = None
-    if made.cohort and made.variables and not found:
+    if made.cohort and made.variables and not found and settings.main_model == "xgboost":
         rows, predictors = made.cohort.rows, made.cohort.predictors
         encoded = encode_cohort(rows, predictors, made.variables, settings.seed, settings.folds)
         cost = estimate_cost(encoded, settings, cores)

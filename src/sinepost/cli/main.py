@@ -1,8 +1,6 @@
 """The `sinepost` command. Commands import what they need when run, so that help is quick."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -11,7 +9,10 @@ from sinepost.cli.check import check
 from sinepost.cli.evaluate import evaluate
 from sinepost.cli.init import init
 from sinepost.cli.outcome import outcome
+from sinepost.cli.predict import predict
+from sinepost.cli.report import report
 from sinepost.cli.run import run
+from sinepost.cli.samplesize import samplesize
 from sinepost.cli.synth import synth
 from sinepost.errors import InputError
 
@@ -32,12 +33,14 @@ app.command()(cache)
 app.command()(synth)
 app.command()(outcome)
 app.command()(evaluate)
-for _name in ("predict", "samplesize", "report"):
-    if find_spec(f"sinepost.cli.{_name}"):
-        app.command()(getattr(import_module(f"sinepost.cli.{_name}"), _name))
+app.command()(predict)
+app.command()(samplesize)
+app.command()(report)
 
 
 def main() -> None:
+    # XGBoost imports scikit-learn if it can, which takes a second and serves nothing here.
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     # A log on Windows cannot hold every letter of a hospital's name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -7,6 +7,7 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable
 from sinepost.features.missingness import screen_predictors
+from sinepost.guidance.sections import try_sections
 from sinepost.records.cohort import Cohort
 from sinepost.records.eligibility import select_cohort
 from sinepost.records.emergency import read_emergency
@@ -47,16 +48,21 @@ def rehearse(study: Study, problems: Problems) -> Rehearsal:
     if made.cohort is None:
         return made
 
-    made.flow, rows = made.cohort.flow, made.cohort.rows
+    made.flow = made.cohort.flow
+    if study.learns_from_predictors:
+        _try_modelling(study, made.cohort, made, problems)
+    try_sections(study, made.cohort, made.variables or [], problems)
+    return made
+
+
+def _try_modelling(study: Study, cohort: Cohort, made: Rehearsal, problems: Problems) -> None:
+    rows = cohort.rows
     with problems.gathering():
-        made.variables, made.decisions = screen_predictors(
-            made.cohort.predictors, study.missingness
-        )
+        made.variables, made.decisions = screen_predictors(cohort.predictors, study.missingness)
     with problems.gathering():
         # Folds depend on no predictor, so they can be tried even if none is usable.
         stand_in = [Variable(name="outcome", kind="number")]
         plan_searches(encode_cohort(rows, rows, stand_in, study.seed, study.folds), study.folds)
-    return made
 
 
 def _from_extracts(study: Study, extracts: Extracts, made: Rehearsal, problems: Problems) -> None:

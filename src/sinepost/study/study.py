@@ -122,6 +122,12 @@ class Study(Method):
     def learns_from_predictors(self) -> bool:
         return bool(self.fits_main_model or self.compare or self.points or self.triage)
 
+    def names_beyond_data(self) -> list[str]:
+        """What `variables` may describe besides columns: red flags, and a given model's inputs."""
+        flagged = [flag.variable for flag in self.calculator.red_flags if flag.variable]
+        given = [section for section in (self.external, self.update) if section]
+        return flagged + [name for section in given for name in section.columns]
+
     def supplied_files(self) -> list[Path]:
         """The data files that the user provides, as against those that the study generates."""
         generated = {path.resolve() for path in self.synthetic.files()} if self.synthetic else set()

@@ -58,6 +58,8 @@ def estimate_cost(cohort: EncodedCohort, method: Method, cores: int) -> Cost:
     ranking_fits = steps * len(distinct_splits(deciding_searches(searches, method.eliminate.sees)))
     inner_fits = _narrowing_fits(searches, method) + _tuning_fits(searches, method)
     refits = len(cohort.clusters) + 1
+    if method.decision.is_learnt:
+        refits += _shared(searches, sum(len(search.folds) for search in searches))
     seconds = (
         ranking_fits * (ranking_seconds + inner_seconds) / 2
         + (inner_fits + refits * growth) * inner_seconds

@@ -80,6 +80,7 @@ def hold_out(
         return {
             "held_out": name,
             "training_rows": int(training.sum()),
+            "training_events": int(cohort.outcome[training].sum()),
             "shared_patient_rows_removed": int((shared & ~training).sum()),
             "shared_patient_rows_kept": int((shared & training).sum()),
             "variables": len(refit.variables),

@@ -43,7 +43,7 @@ SECTIONS = {
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
     "evaluate": ("decision",),
     "pool": ("decision",),
-    "model": ("name", "title", "variables", "seed", "cohort", "extracts", "eligibility"),
+    "model": ("name", "variables", "seed", "cohort", "extracts", "eligibility"),
     "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
     "points": ("points", "seed", "folds", "extracts", *_CALCULATOR),
@@ -87,8 +87,7 @@ class Plan:
             **dict.fromkeys(["evaluate", "pool"], study.main_model),
             **{name: getattr(study, name) for name in ANALYSES},
         }
-        unbuilt = {"describe", "calculator", "disclosure"} - {p.stem for p in RULES.iterdir()}
-        return [stage for stage in SECTIONS if needed.get(stage, True) and stage not in unbuilt]
+        return [stage for stage in SECTIONS if needed.get(stage, True)]
 
     def wrapper(self, stage: str) -> str:
         """The name of a stage's module in `stages/`."""

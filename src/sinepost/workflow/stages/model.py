@@ -25,8 +25,7 @@ def run(job: Job) -> str:
         details,
         pooled,
         name=settings["name"],
-        title=settings["title"] or "",
-        provenance={"seed": settings["seed"], "code": job.recipe["code"]},
+        provenance={"seed": settings["seed"]},
     )
     model = with_source(job, model)
     apparent = apparent_performance(model, rows, predictors)
