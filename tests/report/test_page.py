@@ -12,6 +12,7 @@ from reports import MARKUP, Parsed, block, changed, sources_for, words
 
 from sinepost.report.drawing import house_style, saved
 from sinepost.report.page import compose, figure_files, render_report
+from sinepost.report.plots import labelled_rows
 from sinepost.report.sources import Sources
 
 # The exception is raised inside SciPy 1.18, by NumPy 2.6.
@@ -111,6 +112,15 @@ def test_a_forest_plot_puts_each_estimate_beside_its_name():
     assert {rows[y][0]: x for x, y in squares.get_xydata()} == own.to_dict()
     assert all(rows[y][1].startswith(f"{x:.3f} (") for x, y in squares.get_xydata())
     assert ["0 none", "", "not given"] in rows.values()
+
+
+def test_a_long_name_is_wrapped_in_a_figure_and_cut_only_if_it_must_be():
+    with house_style():
+        axes = labelled_rows(["St James's University Hospital", LONG_NAME, "x" * 90])
+    wrapped, cut, unbroken = (text.get_text() for text in axes.texts)
+    assert wrapped == "St James's\nUniversity Hospital"
+    assert re.fullmatch("Calderdale and Huddersfield\nNHS .*….* Infirmary", cut)
+    assert max(map(len, unbroken.split())) <= 28
 
 
 def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():

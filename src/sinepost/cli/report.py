@@ -17,4 +17,4 @@ def report(
     """
     from sinepost.api.report import rebuild_report
 
-    print(f"The files match their manifest. Wrote {rebuild_report(release, out)} and its figures.")
+    print(f"The tables match the manifest. Wrote {rebuild_report(release, out)} and its figures.")

@@ -28,6 +28,9 @@ class Cell(NamedTuple):
     links: Sequence[Link] = ()
 
 
+Columns = dict[str, Sequence[str | Cell]]
+
+
 @dataclass(frozen=True)
 class Table:
     """Numbered by the page, and folded on screen if it is long."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sinepost.report.blocks import Cell, Link, Section, Table, anchor
+from sinepost.report.blocks import Cell, Columns, Link, Section, Table, anchor
 from sinepost.report.sources import Sources
 
 
@@ -72,7 +72,7 @@ TRIPOD_AI = [
     Item("12e", "The measures of performance", _MEASURES),
     Item("12f", "How any updating was done", _UPDATING),
     Item("12g", "How the tested risks were worked out", f"{_MODEL} {_VALIDATION}"),
-    Item("13", "Any handling of unequal classes", f"{_MODEL} development"),
+    Item("13", "Any handling of unequal classes", f"{_MODEL} model"),
     Item("14", "How fairness was examined", _FAIRNESS),
     Item("15", "What the model gives, and how a threshold was set", f"{_MODEL} {_THRESHOLDS}"),
     Item(
@@ -159,7 +159,7 @@ PROBAST_AI = {
     "An outcome coded alike everywhere": f"{_OUTCOME} outcome-by-hospital",
     "Enough patients and events": "sample-size by-cluster",
     "Missing values": "missing unscored",
-    "More than apparent performance, with every step repeated and no leakage": f"{_VALIDATION} {_MODEL} optimism",
+    "Testing that repeats every step, with no leakage": f"{_VALIDATION} {_MODEL} optimism",
     "Calibration, discrimination and net benefit": "pooled calibration decision-curve",
     "Performance in each group of patients": "by-group",
 }
@@ -190,7 +190,7 @@ def _evidence(places: Mapping[str, Link]) -> Table:
     links = [
         [places[name] for name in names.split() if name in places] for names in PROBAST_AI.values()
     ]
-    columns = {
+    columns: Columns = {
         "Question": list(PROBAST_AI),
         "Evidence": [Cell("" if found else "Not in this report", links=found) for found in links],
     }
@@ -218,7 +218,7 @@ def _table(name: str, caption: str, items: list[Item], places: Mapping[str, Link
                     else "☐ Not in this report"
                 )
             )
-    columns = {
+    columns: Columns = {
         "Item": [item.number for item in items],
         "Asks for": [item.asks for item in items],
         "Status": statuses,

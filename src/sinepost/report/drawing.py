@@ -21,7 +21,7 @@ COLOURS = (ACCENT, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 WIDTH = 4.2
 """Inches. Text stays legible when a figure this wide fills a phone or a journal's column."""
 
-_LONGEST_NAME = 28
+LONGEST_NAME = 28
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "path",
     "svg.hashsalt": "sinepost",
@@ -34,7 +34,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": FAINT,
     "axes.titley": 1,  # Left to itself, a title has every label measured again.
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "xtick.color": FAINT,
     "ytick.color": FAINT,
     "xtick.labelcolor": INK,
@@ -104,7 +104,7 @@ class _SameDecimals(Formatter):
         return [f"{value:z,.{digits}f}{self.sign}".replace("-", "−") for value in scaled]
 
 
-def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
+def shortened(name: str, longest: int = LONGEST_NAME) -> str:
     """Cut from the middle, since long names often differ only at one end."""
     name, half = " ".join(name.split()), longest // 2
     return name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}"

@@ -10,7 +10,15 @@ from sinepost.report.blocks import Figure
 from sinepost.report.drawing import ACCENT, BAND
 from sinepost.report.measures import Measure
 from sinepost.report.plots import draw_intervals, labelled_rows, say_blank, scale_for
-from sinepost.report.wording import capital, digits_held, number, span, that_apply, with_interval
+from sinepost.report.wording import (
+    capital,
+    digits_held,
+    number,
+    pooled_interval,
+    prediction,
+    span,
+    that_apply,
+)
 
 MOST_NAMED = 30
 """With more clusters than this, they are drawn in order of their estimates, without names."""
@@ -27,13 +35,13 @@ def forest(
     own = clusters.reindex(columns=["cluster", column, f"{column}_lower", f"{column}_upper"])
     own = own.set_axis(["cluster", *_INTERVAL], axis="columns")
     summary = pooled.reindex([*_INTERVAL, *_PREDICTION]).astype(float)
-    estimate = with_interval(*summary[_INTERVAL], measure.digits, shares=measure.share)
-    prediction = span(*summary[_PREDICTION], measure.digits, shares=measure.share)
+    estimate = pooled_interval(summary, measure.digits, shares=measure.share)
+    elsewhere = prediction(summary, measure.digits, shares=measure.share)
     legend = {
         f"{capital(measure.meaning)}.": measure.meaning,
-        f"Pooled {estimate}{prediction and f'; at a new {unit}, {prediction}'}.": True,
+        f"Pooled {estimate}{elsewhere and f'; at a new {unit}, {elsewhere}'}.": True,
         "Lines and the diamond are 95% confidence intervals, cut at the edges.": True,
-        "The bar is the 95% prediction interval.": prediction,
+        "The bar is the 95% prediction interval.": elsewhere,
         f"The {unit}s that have an estimate are drawn in order, and a triangle marks one beyond "
         "the axis.": len(own) > MOST_NAMED,
     }
@@ -46,7 +54,8 @@ def forest(
     )
 
 
-def _printed(value: float, lower: float, upper: float, measure: Measure) -> str:
+def _printed(row: np.ndarray, measure: Measure) -> str:
+    value, lower, upper = row
     scale, sign = (100, "%") if measure.share else (1, "")
     interval = span(scale * lower, scale * upper, measure.digits)
     return (
@@ -71,12 +80,11 @@ def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) ->
         if measure.share
         else replace(measure, digits=digits_held(own[_INTERVAL], measure.digits))
     )
-    prediction = span(*pooled[3:], measure.digits, shares=measure.share)
     printed = [
-        *(_printed(*row, by_row) for row in values),
+        *(_printed(row, by_row) for row in values),
         "",
-        _printed(*pooled[:3], measure),
-        prediction,
+        _printed(pooled[:3], measure),
+        prediction(summary, measure.digits, shares=measure.share),
     ]
     axes = labelled_rows([*labels, "", "Pooled", f"New {unit}"], [foot], () if crowded else printed)
     needed = np.append(pooled[0], [] if crowded else values[:, 0])

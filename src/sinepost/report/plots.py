@@ -1,5 +1,6 @@
 """Kinds of plot that several sections use."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +11,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import LogLocator, NullLocator
 from matplotlib.transforms import blended_transform_factory
 
-from sinepost.report.drawing import ACCENT, FAINT, INK, WIDTH, new_axes, shortened, tick_numbers
+from sinepost.report.drawing import (
+    ACCENT,
+    FAINT,
+    INK,
+    LONGEST_NAME,
+    WIDTH,
+    new_axes,
+    shortened,
+    tick_numbers,
+)
 from sinepost.report.measures import Measure
 
-_ROW_INCHES = 0.17
+_MOST_WRAPPED_ROWS = 33
 _LETTER_INCHES, _DIGIT_INCHES, _LEAST_PLOT_INCHES = 0.068, 0.056, 1.5
 
 
@@ -24,34 +34,39 @@ def labelled_rows(
 
     `values` are printed at the right, if the labels leave room.
     """
-    names = [shortened(label) for label in labels]
-    widest = max(len(name) + sum(map(str.isupper, name)) / 5 for name in names)
+    wrapped = [_lines(label, len(labels) <= _MOST_WRAPPED_ROWS) for label in labels]
+    names = ["\n".join(lines) for lines in wrapped]
+    widest = max(len(line) + sum(map(str.isupper, line)) / 5 for lines in wrapped for line in lines)
+    row_inches = 0.06 + 0.115 * max(map(len, wrapped))
     left = 0.15 + _LETTER_INCHES * widest
-    right = 0.12 + _DIGIT_INCHES * max(map(len, values), default=0)
+    right = 0.15 + _DIGIT_INCHES * max(map(len, values), default=0)
     if WIDTH - left - right < _LEAST_PLOT_INCHES:
         values = ()
-    axes = new_axes(0.7 + _ROW_INCHES * len(names), left, right=right if values else 0.2)
+    axes = new_axes(0.7 + row_inches * len(names), left, right=right if values else 0.2)
     axes.set_ylim(len(names) - 0.3, -0.7)
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     # Plain text is drawn several times faster than ticks.
     place = axes.get_yaxis_transform()
     for row, name in enumerate(names):
-        weight = "bold" if row in bold else "normal"
-        axes.text(
-            -0.02,
-            row,
-            name,
-            transform=place,
-            ha="right",
-            va="center_baseline",
-            size=8,
-            weight=weight,
-        )
+        font: dict[str, Any] = {"size": 8, "weight": "bold" if row in bold else "normal"}
+        middle = "center" if "\n" in name else "center_baseline"
+        axes.text(-0.02, row, name, transform=place, ha="right", va=middle, linespacing=1, **font)
     margin = blended_transform_factory(axes.figure.transSubfigure, axes.transData)
     for row, value in enumerate(values):
-        axes.text(0.995, row, value, transform=margin, ha="right", va="center_baseline", size=7)
+        axes.text(0.985, row, value, transform=margin, ha="right", va="center_baseline", size=7)
     return axes
+
+
+def _lines(label: str, may_wrap: bool) -> list[str]:
+    """Give a long label two lines, and cut it only if that is not enough."""
+    if not may_wrap or len(label) <= LONGEST_NAME:
+        return [shortened(label)]
+    for width in range(len(label) // 2, LONGEST_NAME + 1):
+        if len(lines := textwrap.wrap(label, width, break_long_words=False)) <= 2:
+            return [shortened(line) for line in lines] or [""]
+    first, *rest = textwrap.wrap(label, LONGEST_NAME) or [""]
+    return [first, shortened(" ".join(rest))]
 
 
 def interval_plot(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sinepost.report.measures import MEASURES
 from sinepost.report.sources import Sources
-from sinepost.report.wording import listed, number, percent, span, that_apply, whole
+from sinepost.report.wording import listed, number, percent, prediction, span, that_apply, whole
 
 WEAK_C, SUSPECT_C, WIDE_C, OVERFITTED_C = 0.7, 0.97, 0.1, 0.05
 NEAR_ONE = (0.9, 1.1)
@@ -103,7 +103,7 @@ def _reaches_beyond(row: pd.Series) -> bool:
 
 
 def _range(row: pd.Series) -> str:
-    return span(row["pi_lower"], row["pi_upper"], 2)
+    return prediction(row, 2)
 
 
 def _figures(name: str, row: pd.Series) -> str:
@@ -148,7 +148,7 @@ def _elsewhere(pooled: pd.DataFrame, sources: Sources) -> str:
         that_apply({f"a C of {_range(c)}": _range(c), f"a slope of {_range(slope)}": _range(slope)})
     )
     if not (ranges or per_hundred):
-        return f"This study cannot say: that takes results from three or more {sources.unit}s."
+        return f"This study cannot say: that takes separate results from three {sources.unit}s."
     sentences = {
         f"At one like these, expect {ranges}.": ranges,
         f"For every 100 cases predicted, expect {per_hundred}.": per_hundred,

@@ -1,6 +1,6 @@
 """Numbers as the report prints them. Every function takes a blank."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -64,6 +64,16 @@ def with_interval(
     return (percent if shares else number)(value, digits) + (interval and f" (95% CI {interval})")
 
 
+def pooled_interval(row: pd.Series, digits: int, *, shares: bool = False) -> str:
+    """As `with_interval`, for a row like `pool/pooled`'s."""
+    return with_interval(row["estimate"], row["lower"], row["upper"], digits, shares=shares)
+
+
+def prediction(row: pd.Series, digits: int, *, shares: bool = False) -> str:
+    """Format such a row's prediction interval, or give nothing if there is none."""
+    return span(row["pi_lower"], row["pi_upper"], digits, shares=shares)
+
+
 def digits_held(values: pd.DataFrame, digits: int) -> int:
     """Return `digits`, or one fewer if a release has rounded that one away."""
     known = values.to_numpy(float, na_value=np.nan)
@@ -124,5 +134,5 @@ def level_name(group: object, level: str) -> str:
     return level.title() if group == "ethnicity" else level
 
 
-def that_apply(sentences: dict[str, object]) -> list[str]:
+def that_apply(sentences: Mapping[str, object]) -> list[str]:
     return [sentence for sentence, applies in sentences.items() if applies]

@@ -1,5 +1,6 @@
 """What the report and the release are made from, gathered from a run's files."""
 
+import platform
 from importlib import metadata
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def report_sources(job: Job) -> Sources:
     if job.inputs.get("beside"):
         tables["beside/pooled"] = _other_study(job.inputs["beside"], tables)
     manifests = [Manifest.model_validate(read_artifact(path)) for path in job.inputs["manifests"]]
-    versions = {"sinepost": metadata.version("sinepost")}
+    versions = {"sinepost": metadata.version("sinepost"), "Python": platform.python_version()}
     for libraries in [*(manifest.libraries for manifest in manifests), job.recipe["libraries"]]:
         versions |= libraries
     inputs = {

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sinepost.report.blocks import Cell, Figure, Section, Table
+from sinepost.report.blocks import Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, FAINT, new_axes, tick_numbers
 from sinepost.report.forest import MOST_NAMED, forest
 from sinepost.report.measures import MEASURES
@@ -68,7 +68,7 @@ def _each(performance: pd.DataFrame, unit: str) -> Table:
     # A note's list of measures only repeats the dashes in its row.
     notes = performance.get("note", pd.Series("", performance.index)).astype("str")
     reasons = notes.str.replace(r" \([a-z_, ]+\)|not estimable: ", "", regex=True)
-    columns = {
+    columns: Columns = {
         capital(unit): list(map(Cell, texts(performance["cluster"]), texts(reasons))),
         "Records": counts(performance["n"]),
         "Events": counts(performance["events"]),
@@ -93,7 +93,7 @@ def _without_small(pooled: pd.DataFrame, small: int, sources: Sources) -> Table 
             else ""
         )
     large = large.reindex(list(MEASURES))
-    columns = {
+    columns: Columns = {
         "Measure": [MEASURES[name].label for name in large.index],
         f"All {unit}s": measure_cells(pooled.reindex(large.index)),
         "Without the small": measure_cells(large),
@@ -118,12 +118,8 @@ def _case_mix(performance: pd.DataFrame, sources: Sources) -> Figure | None:
     def draw() -> Axes:
         axes, crowded = new_axes(3.7), len(points) > MOST_NAMED
         if not crowded:
-            axes.vlines(
-                points["spread"],
-                *points[["c_lower", "c_upper"]].clip(0, 1).to_numpy(float).T,
-                FAINT,
-                lw=0.8,
-            )
+            lower, upper = points[["c_lower", "c_upper"]].clip(0, 1).to_numpy(float).T
+            axes.vlines(points["spread"], lower, upper, FAINT, lw=0.8)
         axes.plot(points["spread"], points["c"], "o", color=ACCENT, ms=2.5 if crowded else 4)
         axes.set(xlabel="Spread of risk (SD of the log odds)", ylabel=MEASURES["c"].label)
         tick_numbers(axes.xaxis)
@@ -144,7 +140,7 @@ def _heterogeneity(sources: Sources) -> Table | None:
         return None
     table = table.set_index(["measure", "feature"])
     scales = table["scale"].groupby("measure", sort=False).first()
-    columns = {
+    columns: Columns = {
         "Measure": [Cell(MEASURES[m].label, f"{scale} scale") for m, scale in scales.items()]
     }
     for feature, heading in _FEATURES.items():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import INK, new_axes, tick_numbers
 from sinepost.report.errors import COMPANION, RATES, capped_rate, meaning, rate_measure
 from sinepost.report.forest import forest
@@ -20,11 +20,11 @@ from sinepost.report.wording import (
     estimates,
     numbers,
     percent,
-    span,
+    pooled_interval,
+    prediction,
     stated,
     texts,
     that_apply,
-    with_interval,
 )
 
 FEW_FLAGGED = 0.01
@@ -70,8 +70,8 @@ def section(sources: Sources) -> Section | None:
 def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
     rate, account = capped_rate(sources), sources.account
     capped, beside = pooled.loc[rate], pooled.loc[COMPANION[rate]]
-    error = with_interval(*capped[["estimate", "lower", "upper"]], 1, shares=True)
-    elsewhere = span(capped["pi_lower"], capped["pi_upper"], 1, shares=True)
+    error = pooled_interval(capped, 1, shares=True)
+    elsewhere = prediction(capped, 1, shares=True)
     against = f", against a cap of {stated(account.decision.cap)}" if account.decision.cap else ""
     return (
         f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
@@ -103,7 +103,7 @@ def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
 
 
 def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
-    columns: dict[str, list[Cell] | list[str]] = {
+    columns: Columns = {
         "Rate": [Cell(name, f"share {meaning(rate, sources)}") for rate, name in RATES.items()],
         "Pooled" if sources.by_cluster else "Estimate": estimates(
             pooled, "estimate", 1, shares=True
@@ -111,7 +111,7 @@ def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
     }
     if sources.by_cluster:
         columns[f"New {sources.unit}"] = [
-            span(row.pi_lower, row.pi_upper, 1, shares=True) or BLANK for row in pooled.itertuples()
+            prediction(row, 1, shares=True) or BLANK for _, row in pooled.iterrows()
         ]
     caption = "Errors at the model’s threshold, with 95% confidence intervals"
     return Table("capped-errors", caption, columns)
@@ -121,7 +121,7 @@ def _by_cluster(pooled: pd.DataFrame, sources: Sources) -> list[Block]:
     if (errors := sources.get("evaluate/errors")) is None or not sources.by_cluster:
         return []
     rate, unit, errors = capped_rate(sources), sources.unit, errors.dropna(subset="cluster")
-    columns = {
+    columns: Columns = {
         capital(unit): texts(errors["cluster"]),
         "Records": counts(errors["n"]),
         "Threshold": estimates(errors, "threshold", 1, shares=True),
@@ -147,7 +147,7 @@ def _threshold_table(thresholds: pd.DataFrame, sources: Sources) -> Table:
         at = thresholds[["threshold"]].to_numpy(float)
         distance = np.abs(at - _ROUND_THRESHOLDS[max(at.max(), 0.01) >= _ROUND_THRESHOLDS])
         thresholds = thresholds.iloc[np.unique(distance.argmin(axis=0))]
-    columns = {
+    columns: Columns = {
         "Threshold": [stated(threshold) for threshold in thresholds["threshold"]],
         **{name: estimates(thresholds, rate, 1, shares=True) for rate, name in RATES.items()},
         "Net benefit per 100": numbers(100 * thresholds["net_benefit"], 1),
@@ -181,10 +181,8 @@ def _decision_curve(thresholds: pd.DataFrame, reverse: bool, sources: Sources) -
 
 def _benefits(table: pd.DataFrame, lines: dict[str, str], reverse: bool) -> Axes:
     axes, at = new_axes(3.3), table["threshold"].to_numpy(float)
-    for (column, label), style in zip(
-        lines.items(), ({"lw": 2}, {"lw": 1.2, "ls": "--"}), strict=True
-    ):
-        axes.plot(at, 100 * table[column].to_numpy(float), label=label, **style)
+    for (column, label), width, dashes in zip(lines.items(), (2, 1.2), ("-", "--"), strict=True):
+        axes.plot(at, 100 * table[column].to_numpy(float), label=label, lw=width, ls=dashes)
     axes.axhline(0, color=INK, lw=0.8, label="Flag everyone" if reverse else "Flag nobody")
     top = max(np.nan_to_num(100 * table[list(lines)].max().max()), 0.1)
     axes.set(xlim=(0, at.max()), ylim=(-0.1 * top, 1.05 * top))

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.choices import FINAL, choices_by_model, is_final
 from sinepost.report.drawing import ACCENT, FAINT, INK, new_axes, panels, tick_numbers
 from sinepost.report.plots import add_legend, bar_plot, faint_lines
@@ -42,6 +42,7 @@ _SETTINGS = {
     "colsample_bytree": "Column share",
     "eta": "Eta",
     "penalty": "Penalty",
+    "unit": "Log odds a point",
 }
 
 
@@ -66,6 +67,11 @@ def section(sources: Sources) -> Section | None:
             )
     if (choices := choices_by_model(sources)) is not None:
         tables += _choices(choices)
+        if "separated" in choices and choices["separated"].any():
+            concerns.append(
+                "In at least one regression, some level’s patients all had the same outcome. A "
+                "weak ridge penalty kept its coefficients finite, but they are not to be trusted."
+            )
     blocks = [*figures, *tables]
     return Section("development", "How it was built", blocks, concerns=concerns) if blocks else None
 
@@ -109,14 +115,18 @@ def _narrowing(profiles: pd.DataFrame) -> Figure:
             grid, final.groupby("hyperparameter", sort=False), strict=False
         ):
             raced = tried["folds"] < tried["folds"].max()
-            for rows, style in (
-                (raced, {"mfc": "white", "color": FAINT}),
-                (~raced, {"color": ACCENT, "ms": 2.5}),
-                (tried["rank"] == 1, {"color": INK, "marker": "D"}),
+            for rows, marker, size, edge, face in (
+                (raced, "o", 4, FAINT, "white"),
+                (~raced, "o", 2.5, ACCENT, ACCENT),
+                (tried["rank"] == 1, "D", 4, INK, INK),
             ):
                 axes.plot(
-                    *tried.loc[rows, ["value", "inner_c"]].to_numpy(float).T,
-                    **{"marker": "o", "ms": 4, "ls": ""} | style,
+                    tried["value"][rows],
+                    tried["inner_c"][rows],
+                    marker,
+                    ms=size,
+                    mec=edge,
+                    mfc=face,
                 )
             axes.set(
                 xlabel=name,
@@ -154,7 +164,7 @@ def _stability_figure(stability: pd.DataFrame) -> Figure:
     shown = stability.head(_MOST_BARS)
     labels = shown["variable"] + shown["in_final_model"].map({True: "", False: " †"})
     legend = (
-        f"{len(shown):,} of the {counted(len(stability), 'variable')} that any model chose"
+        f"Of {counted(len(stability), 'variable')} that any model chose, {len(shown):,} are shown"
         f"{'' if shown['in_final_model'].all() else '; † is not in the final model'}. The "
         "models share most of their training records, so new data would agree less."
     )
@@ -168,7 +178,7 @@ def _stability_figure(stability: pd.DataFrame) -> Figure:
 
 
 def _stability_table(stability: pd.DataFrame) -> Table:
-    columns = {
+    columns: Columns = {
         "Variable": texts(stability["variable"]),
         "In the final model": ["Yes" if kept else "No" for kept in stability["in_final_model"]],
         "Validated models": counts(stability["models"]),

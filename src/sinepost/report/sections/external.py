@@ -30,9 +30,9 @@ def section(sources: Sources) -> Section | None:
         model = models.reindex(
             columns=["name", "id", "inputs", "average_risk", "c", "c_lower", "c_upper"]
         ).iloc[0]
-        earlier = with_interval(*model[["c", "c_lower", "c_upper"]], 3)
+        earlier = with_interval(model["c"], model["c_lower"], model["c_upper"], 3)
         sentences = {
-            f"The model is {text(model['name']) or 'unnamed'} (version {text(model['id'])}), and "
+            f"The model “{text(model['name'])}” (version {text(model['id'])}) "
             f"has {counted(model['inputs'], 'input')}.": True,
             f"Its average risk in development was {percent(model['average_risk'])}.": text(
                 model["average_risk"]

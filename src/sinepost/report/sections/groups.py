@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.errors import COMPANION, RATES, capped_rate, rate_measure
 from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import interval_plot
@@ -44,7 +44,7 @@ def section(sources: Sources) -> Section | None:
     ]
     rows = _under_headings(groups)
     titles = rows["level"].isna()
-    columns = {
+    columns: Columns = {
         "Records": counts(rows["n"]),
         "Events": counts(rows["events"]),
         **{headings[n]: estimates(rows, n, m.digits, shares=m.share) for n, m in shown.items()},

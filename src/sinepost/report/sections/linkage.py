@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, new_axes, tick_numbers
 from sinepost.report.sources import Sources
 from sinepost.report.wording import (
@@ -68,7 +68,7 @@ def section(sources: Sources) -> Section | None:
 def _rates(rates: pd.DataFrame, by: str) -> Table:
     totals = rates.groupby(by)[[name for name in _LINKS if name in rates]].sum(min_count=1)
     shares = totals["linked"] / totals["conveyed"]
-    columns = {
+    columns: Columns = {
         capital(by): texts(totals.index),
         **{_LINKS[name]: counts(total) for name, total in totals.items()},
         "Share linked": [Cell(percent(share), share=share) for share in shares],
@@ -86,7 +86,7 @@ def _comparison(names: pd.Series, compared: pd.DataFrame) -> Table:
             for what, mean, n in rows
         ]
 
-    columns = {
+    columns: Columns = {
         "Mean or share": [capital(name) for name in names],
         "Linked": side("linked"),
         "Unlinked": side("unlinked"),
@@ -110,7 +110,7 @@ def _histogram(gaps: pd.DataFrame) -> Axes:
 
 
 def _adjustments(adjustments: pd.DataFrame) -> Table:
-    columns = {
+    columns: Columns = {
         "Column": texts(adjustments["column"]),
         "Source": texts(adjustments["source"]),
         "Reason": texts(adjustments["reason"]),

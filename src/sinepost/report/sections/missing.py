@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.measures import Measure
 from sinepost.report.plots import interval_plot
 from sinepost.report.sources import Sources
@@ -45,7 +45,7 @@ def section(sources: Sources) -> Section | None:
 
 def _kept(kept: pd.DataFrame, sources: Sources) -> Table:
     kept = kept.sort_values("missing_share", ascending=False, kind="stable")
-    columns = {
+    columns: Columns = {
         "Variable": texts(kept["variable"].map(sources.label)),
         "Kind": texts(kept["kind"]),
         "Columns": counts(kept["columns"]),
@@ -67,7 +67,7 @@ def _dropped(dropped: pd.DataFrame, sources: Sources) -> Table:
     """There may be hundreds, so they are listed by the tenth."""
     tenths = (10 * dropped["missing_share"]).clip(upper=9).fillna(10).astype(int)
     bands = dropped["variable"].map(sources.label).groupby(tenths)
-    columns = {
+    columns: Columns = {
         "Missing": [
             f"{10 * tenth}% to {10 * tenth + 10}%" if tenth < 10 else "Hidden" for tenth, _ in bands
         ],
@@ -94,7 +94,7 @@ def _figure(by_cluster: pd.DataFrame, sources: Sources) -> Figure | None:
         }
     )
     table = table[table["share"] > 0].nlargest(_MOST_ROWS, "share")
-    legend = f"The {counted(len(table), 'variable')} most often missing, of those considered."
+    legend = "The variables that were most often missing, other than any that were dropped."
     if (table["highest"] > table["lowest"]).any():
         legend += (
             f" A line runs from the lowest share at any {sources.unit} with {_FEWEST_RECORDS} or "
@@ -116,7 +116,7 @@ def _figure(by_cluster: pd.DataFrame, sources: Sources) -> Figure | None:
 
 def _never_recorded(never: pd.DataFrame, sources: Sources) -> Table:
     fields = never["variable"].map(sources.label).groupby(never["cluster"], sort=False)
-    columns = {
+    columns: Columns = {
         capital(sources.unit): [name for name, _ in fields],
         "Variables": [", ".join(names) for _, names in fields],
     }

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Figure, Heading, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Heading, Section, Table
 from sinepost.report.choices import choices_by_model
 from sinepost.report.plots import bar_plot
 from sinepost.report.sources import Sources
@@ -30,10 +30,10 @@ def section(sources: Sources) -> Section | None:
     if not sources.fitted:
         return None
     blocks: list[Block | None] = []
-    findings, concerns, methods = {}, [], {}
+    findings, methods = {}, {}
     if (variables := sources.get("model/variables")) is not None:
         labels = [sources.label(name) for name in variables["variable"]]
-        blocks += [_figure(variables, labels), _variables(variables, labels)]
+        blocks += [_figure(variables, labels, sources), _variables(variables, labels)]
         leaders = [
             f"{label} ({percent(s, 0)})"
             for label, s in zip(labels[:3], variables["share"], strict=False)
@@ -52,16 +52,17 @@ def section(sources: Sources) -> Section | None:
     blocks += [_learnt(sources), Heading("Using it"), _use(sources)]
     if (leaves := sources.get("model/leaves")) is not None:
         blocks += [Heading("The model is an output too"), *_as_output(leaves.iloc[0])]
-    return Section("model", "The final model", blocks, findings, concerns, methods)
+    return Section("model", "The final model", blocks, findings, methods=methods)
 
 
-def _figure(variables: pd.DataFrame, labels: list[str]) -> Figure:
+def _figure(variables: pd.DataFrame, labels: list[str], sources: Sources) -> Figure:
     shown = variables["contribution"][:_MOST_BARS]
     legend = (
         "How far each variable moves a patient’s log odds, on average and in either direction"
         f"{f'; the first {len(shown)} of {len(labels):,}' if len(labels) > len(shown) else ''}."
-        " For trees these are XGBoost’s own SHAP values, summed by variable."
     )
+    if sources.account.model == "xgboost":
+        legend += " These are XGBoost’s own SHAP values, summed by variable."
     return Figure(
         "contributions",
         "What drives the final model",
@@ -74,7 +75,7 @@ def _figure(variables: pd.DataFrame, labels: list[str]) -> Figure:
 
 
 def _variables(variables: pd.DataFrame, labels: list[str]) -> Table:
-    columns = {
+    columns: Columns = {
         "Variable": [
             Cell(label, name * (name != label))
             for label, name in zip(labels, variables["variable"], strict=True)
@@ -87,7 +88,7 @@ def _variables(variables: pd.DataFrame, labels: list[str]) -> Table:
 
 def _terms(terms: pd.DataFrame, sources: Sources) -> Table:
     heading = "Points" if sources.account.model == "points" else "Coefficient"
-    columns = {
+    columns: Columns = {
         "Variable": texts(terms["variable"].map(sources.label)),
         "Level": texts(terms["level"]),
         heading: [significant(c, 4) for c in terms["coefficient"]],
@@ -99,7 +100,7 @@ def _terms(terms: pd.DataFrame, sources: Sources) -> Table:
 def _learnt(sources: Sources) -> Table | None:
     if (choices := choices_by_model(sources)) is None:
         return None
-    columns = {
+    columns: Columns = {
         heading: numbers(choices[name], 3)
         for name, heading in {
             "intercept": "Intercept",
@@ -146,7 +147,7 @@ def _as_output(leaves: pd.Series) -> list[Block]:
         ]
     )
     rows = {}
-    if pd.notna(leaves["trees"]) and leaves["trees"]:
+    if has_trees := bool(leaves["trees"] > 0):
         rows = {
             "Trees": whole(leaves["trees"]),
             "Leaves": whole(leaves["leaves"]),
@@ -163,7 +164,7 @@ def _as_output(leaves: pd.Series) -> list[Block]:
     }
     return [
         "A model can remember its patients, so it and its calculator are left out of the release. "
-        "Small leaves, and a wide gap in C, are signs that it does.",
+        f"A wide gap in C is a sign that it does{', as are small leaves' * has_trees}.",
         Table(
             "model-as-output",
             "For those who must approve the model’s release",

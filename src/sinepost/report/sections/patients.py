@@ -133,7 +133,7 @@ def _rows(rows: pd.DataFrame, sources: Sources) -> Iterator[list[str | Cell]]:
 
 
 def _median(row: dict[str, Any], side: str = "") -> str:
-    lower, median, upper = (row.get(f"{name}{side}") for name in ("q1", "median", "q3"))
+    lower, median, upper = (row[f"{name}{side}"] for name in ("q1", "median", "q3"))
     if pd.isna(median):
         return BLANK
     return f"{significant(median)} ({significant(lower)} to {significant(upper)})"

@@ -3,13 +3,14 @@
 import pandas as pd
 
 from sinepost.report import verdicts
-from sinepost.report.blocks import Cell, Section, Table
+from sinepost.report.blocks import Cell, Columns, Section, Table
 from sinepost.report.curves import curve_figures
 from sinepost.report.measures import MEASURES
 from sinepost.report.sources import Sources
 from sinepost.report.wording import (
     BLANK,
     counts,
+    digits_held,
     estimates,
     number,
     percent,
@@ -43,16 +44,17 @@ def measure_cells(pooled: pd.DataFrame) -> list[Cell]:
 
 
 def prediction_cells(pooled: pd.DataFrame) -> list[str]:
+    ends = pooled[["estimate", "pi_lower", "pi_upper"]]
     return [
-        span(row.pi_lower, row.pi_upper, MEASURES[row.Index].digits) or BLANK
-        for row in pooled.itertuples()
+        span(lower, upper, digits_held(ends.loc[[name]], MEASURES[name].digits)) or BLANK
+        for name, _, lower, upper in ends.itertuples()
     ]
 
 
 def _overall(pooled: pd.DataFrame, sources: Sources) -> Table:
     unit, apparent = sources.unit, sources.get("model/apparent")
     heading = "Pooled" if sources.by_cluster else "Test set" if sources.fitted else "Estimate"
-    columns: dict[str, list[Cell] | list[str]] = {
+    columns: Columns = {
         "Measure": [Cell(measure.label, measure.meaning) for measure in MEASURES.values()],
         heading: measure_cells(pooled),
     }
@@ -94,7 +96,7 @@ def _beside(pooled: pd.DataFrame, sources: Sources) -> Table | None:
     other, account = other.reindex(pooled.index), sources.account
     gap = (pooled["estimate"] - other["estimate"]) * (-1 if optimistic > account.optimistic else 1)
     shows_optimism = optimistic != account.optimistic
-    columns = {
+    columns: Columns = {
         "Measure": [measure.label for measure in MEASURES.values()],
         f"This study ({account.method})": measure_cells(pooled),
         f"The other ({method})": measure_cells(other),
