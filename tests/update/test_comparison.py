@@ -17,9 +17,13 @@ def drifted():
     return update(stream(14_000), patient="patient", extend=EXTEND)
 
 
-def regression(outcome, columns, offset=None):
+def regression(outcome, columns, offset=None, old=None):
+    """Give the `old` log odds for an update, which weighs the surest episodes less."""
+    weights = None if old is None else np.minimum(1, 10 / np.abs(old))
     design = np.column_stack([np.ones(len(outcome)), *columns])
-    return sm.GLM(np.asarray(outcome), design, sm.families.Binomial(), offset=offset).fit(tol=1e-12)
+    return sm.GLM(
+        np.asarray(outcome), design, sm.families.Binomial(), offset=offset, var_weights=weights
+    ).fit(tol=1e-12)
 
 
 def test_dynamic_updating_restores_calibration_where_no_change_does_not(drifted):
@@ -116,17 +120,31 @@ def test_static_updates_are_the_regressions_that_they_claim_to_be():
 
     before, (intercept, slope) = (
         np.array([-4.766, *TMACS.values()]),
-        regression(outcome, [old]).params,
+        regression(outcome, [old], old=old).params,
     )
-    shift, extension = regression(outcome, [], old), regression(outcome, [frame["age"]], old)
-    refit = regression(outcome, [inputs, frame["age"]])
+    shift, extension = (
+        regression(outcome, [], old, old),
+        regression(outcome, [frame["age"]], old, old),
+    )
+    refit = regression(outcome, [inputs, frame["age"]], old=old)
     found = {method: coefficients(model) for method, model in models.items()}
     assert found["intercept"] == pytest.approx([-4.766 + shift.params[0], *TMACS.values()])
     assert found["recalibration"] == pytest.approx(slope * before + intercept * np.eye(8)[0])
     assert found["extension"][1:] == pytest.approx([*TMACS.values(), extension.params[1]])
     assert found["refit"] == pytest.approx(refit.params, abs=0.005)
+    plain = regression(outcome, [old]).params
+    assert (intercept, slope) == pytest.approx(plain, abs=1e-3)
     covariance = np.array(models["refit"].learning.covariance)
     assert np.sqrt(covariance.diagonal()) == pytest.approx(refit.bse, rel=0.01)
+
+
+def test_one_huge_troponin_without_an_infarction_wrecks_no_method():
+    frame = stream()
+    usual = update(frame).models
+    frame.loc[2000, ["troponin_t_ng_l", "ami"]] = "90000", 0
+
+    for method, model in update(frame).models.items():
+        assert coefficients(model)[-1] == pytest.approx(coefficients(usual[method])[-1], rel=0.15)
 
 
 def test_the_penalty_shrinks_new_predictors_and_missing_ones_have_a_term():
@@ -161,7 +179,9 @@ def test_the_bootstrap_equals_a_plain_loop_over_patients():
     optimism, ages = [], []
     for counts in next(resamples(len(patients), 6, seed=4)).T:
         rows = np.repeat(np.arange(len(frame)), counts[patient].astype(int))
-        intercept, age = regression(outcome[rows], [frame["age"].iloc[rows]], old[rows]).params
+        intercept, age = regression(
+            outcome[rows], [frame["age"].iloc[rows]], old[rows], old[rows]
+        ).params
         new = old + intercept + age * frame["age"].to_numpy()
         optimism.append(measures(rows, new) - measures(slice(None), new))
         ages.append(age)

@@ -20,13 +20,13 @@ LogOdds = dict[str, Floats]
 """By method, with `unchanged` first."""
 
 _SAME_ORDER = ("unchanged", "intercept", "recalibration")
-_WIDEST_LOG_ODDS = 36  # Beyond it a risk rounds to 1, as with a troponin of 500.
+WIDEST_LOG_ODDS = 36  # Beyond it a risk rounds to 1, as with a troponin of 500.
 _PERIODS = {"month": "M", "quarter": "Q", "year": "Y"}
 
 
 def performance(stream: Stream, log_odds: Floats, groups: object, name: str) -> pd.DataFrame:
     """Return C, O:E, intercept, slope and Brier score for each of the groups, as column `name`."""
-    risk = expit(log_odds.clip(-_WIDEST_LOG_ODDS, _WIDEST_LOG_ODDS))
+    risk = expit(log_odds.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS))
     predictions = {"cluster": groups, "outcome": stream.outcome, "risk": risk}
     return evaluate_clusters(pd.DataFrame(predictions)).rename(columns={"cluster": name})
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from sinepost.analyses.update.comparison import by_method, normal_limits
-from sinepost.analyses.update.static import Estimate, Static
+from sinepost.analyses.update.comparison import WIDEST_LOG_ODDS, by_method, normal_limits
+from sinepost.analyses.update.static import Estimate, Static, trust
 from sinepost.analyses.update.stream import Stream, row_hashes
 from sinepost.analyses.update.tables import TABLES
 from sinepost.stats.bootstrap import Counts, percentile_interval, resamples, tally
@@ -104,7 +104,7 @@ class _Resampler:
             parameters = fit_logistic_many(
                 self.design,
                 drawn[0] / np.maximum(drawn[1], 1),
-                drawn[1],
+                drawn[1] * trust(self.offset),
                 offset=self.offset,
                 ridge=self.method.ridge,
                 start=self.start,
@@ -123,6 +123,7 @@ def _measures(log_odds: Floats, *samples: tuple[Floats, Floats]) -> list[Floats]
     ranked = log_odds.ravel()[order]
     ties, risk = fits.split_at_changes(ranked), expit(ranked)
     ties_of_fit = fits.group(ties)
+    bounded = ranked.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS)
     varies = ties_of_fit.sizes > 1
     measured = []
     for sample in samples:
@@ -135,7 +136,7 @@ def _measures(log_odds: Floats, *samples: tuple[Floats, Floats]) -> list[Floats]
         oe = divide(observed, fits.total(totals * risk))
         drawn = totals > 0
         sizes = Runs(fits.total(drawn).astype(np.intp))
-        rows = Logistic(sizes, events[drawn] / totals[drawn], ranked[drawn], totals[drawn])
+        rows = Logistic(sizes, events[drawn] / totals[drawn], bounded[drawn], totals[drawn])
         line, _ = maximise(rows.intercept_and_slope, np.tile([0.0, 1.0], (len(log_odds), 1)))
         measured.append(np.column_stack([c, brier, oe, np.where(varies, line[:, 1], np.nan)]))
     return measured

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sinepost.analyses.update.equation import Equation
+from sinepost.analyses.update.filter import SUREST_LOG_ODDS
 from sinepost.analyses.update.stream import Stream
 from sinepost.stats.regression import Fit, fit_logistic
 from sinepost.stats.sample import Floats
@@ -38,7 +39,9 @@ class Static:
     def fit(self, stream: Stream) -> Fit:
         design, offset = self.columns(stream.design)
         start = np.zeros(self.directions.shape[1])
-        return fit_logistic(design, stream.outcome, offset=offset, ridge=self.ridge, start=start)
+        return fit_logistic(
+            design, stream.outcome, trust(offset), offset=offset, ridge=self.ridge, start=start
+        )
 
     def estimate(self, stream: Stream) -> Estimate:
         """With too few outcomes, nothing changes."""
@@ -47,6 +50,14 @@ class Static:
         fit = self.fit(stream)
         covariance = self.directions @ fit.covariance @ self.directions.T
         return self.coefficients(fit.coefficients), covariance
+
+
+def trust(log_odds: Floats) -> Floats:
+    """Return weights that bound one episode's pull, as the dynamic method's do.
+
+    They depend on the predictors alone, so a model that is right is still estimated without bias.
+    """
+    return SUREST_LOG_ODDS / np.maximum(np.abs(log_odds), SUREST_LOG_ODDS)
 
 
 def can_fit(stream: Stream) -> bool:

@@ -120,6 +120,7 @@ def methods(sources: Sources, summary: pd.Series) -> str:
                 f"Drift was tested by the cumulative scores of a calibration model with an "
                 f"intercept for each {sources.unit} and one slope, against a Brownian bridge, with "
                 "Bonferroni's correction.": True,
+                "In updating, episodes with log odds beyond ±10 had less weight.": True,
                 "The model was updated through its linear predictor.": summary["taken_whole"],
                 "Extension held the old coefficients fixed. New predictors had a ridge penalty, "
                 f"with a prior SD of {settings['extend']['prior_sd']:g}.": (
