@@ -138,6 +138,39 @@ def test_a_hospital_of_a_few_patients_is_never_named():
     assert len(found.tables["evaluate/performance"]) == 7
 
 
+@pytest.mark.parametrize("pseudonyms", [False, True])
+def test_a_hospital_called_unknown_leaves_that_word_alone(pseudonyms):
+    tables = controlled(
+        private_tables(planted(sizes=SIZES | {"UNKNOWN": 2})), pseudonyms=pseudonyms
+    ).tables
+
+    assert "Outcome unknown" in set(tables["cohort/flow"]["step"])
+
+
+def test_record_tables_merge_hide_and_leave_out_a_stray_destination(private):
+    links = {
+        "hospital": [*SIZES, "12 ACACIA AVE"],
+        "conveyed": [2000] * 6 + [2],
+        "linked": [1503] * 6 + [1],
+    }
+    gaps = {
+        "from_minutes": [0, 15, 30, 345],
+        "to_minutes": [15, 30, 45, 360],
+        "links": [2, 40, 91, 1],
+    }
+    reasons = {"outcome": [0, 0, 0, 1], "reason": [*"abcd"], "attendances": [3, 900, 60, 20]}
+    given = {"link/rates": links, "link/gaps": gaps, "outcome/by_reason": reasons}
+    tables = controlled(
+        private | {name: pd.DataFrame(table) for name, table in given.items()}
+    ).tables
+
+    assert tables["link/rates"][["hospital", "linked"]].to_numpy().tolist() == [
+        [name, 1505] for name in list(SIZES)[:4]
+    ]
+    assert tables["link/gaps"].to_numpy().tolist() == [[0, 30, 40], [30, 360, 90]]
+    assert tables["outcome/by_reason"]["hidden"].to_list() == [True, False, True, False]
+
+
 def test_a_few_patients_without_a_risk_cannot_be_counted_from_the_cohorts_size():
     frame = planted()
     found = controlled(private_tables(frame.assign(risk=frame["risk"].mask(frame.index < 3))))

@@ -82,9 +82,8 @@ def _hide(table: pd.DataFrame, rule: Rule, screen: Screen) -> pd.DataFrame:
             hidden[rows] = cells.rows_to_hide(parts[rows], hidden[rows], outcomes=outcomes)
     for column in {"cluster", "hospital"} & set(table):
         # A name that is not in the cohort may be one patient's mistyped destination.
-        dropped = dropped | hidden & table[column].notna() & ~table[column].isin(
-            screen.hospitals.index
-        )
+        is_stranger = table[column].notna() & ~table[column].isin(screen.hospitals.index)
+        dropped = dropped | (hidden & is_stranger)
     shown = table.assign(
         **{column: cells.rounded(table[column].astype(float)) for column in counts}
     )

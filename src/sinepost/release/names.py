@@ -16,6 +16,7 @@ HOSPITAL_COLUMNS = ("cluster", "hospital", "held_out")
 WITHHELD = "[withheld]"
 
 _NOT_HOSPITALS = {"all", NOT_RECORDED}
+_STOCK_WORDS = {"unknown", "missing", "other", "others", "none", "hospital"}
 _OTHER_HOSPITALS = {
     "link/rates": "hospital",
     "outcome/by_hospital": "cluster",
@@ -44,7 +45,8 @@ class Names:
         stem = "Anon" if screen.settings.pseudonyms else "Unnamed"
         self.pseudonyms = {name: f"{stem} {at}" for at, name in enumerate(in_order, start=1)}
         self._folded = {name.casefold(): alias for name, alias in self.pseudonyms.items()}
-        self._in_prose = _whole_words(self._folded, boundary=r"[^\W_]")
+        telling = self._folded.keys() - _STOCK_WORDS if screen.settings.pseudonyms else ()
+        self._in_prose = _whole_words(telling, boundary=r"[^\W_]")
         self._rare_variables = _whole_words(screen.rare_variables, boundary=r"\w")
         self._rare_levels = set().union(*screen.rare_levels.values())
         self._described = set(
@@ -67,12 +69,12 @@ class Names:
     def in_account(self, account: dict[str, Any]) -> dict[str, Any]:
         return {name: self._in_settings(value) for name, value in account.items()}
 
-    def _in_settings(self, value: Any) -> Any:
+    def _in_settings(self, value: Any, setting: str = "") -> Any:
+        if setting == "values" and self._lists_a_secret(value or []):
+            return [WITHHELD]
         if isinstance(value, dict):
             return {
-                self._in_label(name): [WITHHELD]
-                if name == "values" and self._lists_a_secret(part or [])
-                else self._in_settings(part)
+                self._in_label(name): self._in_settings(part, name)
                 for name, part in value.items()
                 if name not in self._screen.rare_variables
             }
@@ -85,6 +87,12 @@ class Names:
         for column in {"cluster", "hospital"} & set(table):
             names = table[column].astype("str").fillna("")
             allowed &= names.isin({"", *self._hospitals}) | names.str.lower().isin(_NOT_HOSPITALS)
+        # Renaming would not do here, as the rows are in order of the real names.
+        for column in {"variable", "level"} & set(table.select_dtypes("str")):
+            named = [
+                text for text in table[column].dropna().unique() if self._in_prose.search(text)
+            ]
+            allowed &= ~table[column].isin(named)
         if "variable" in table:
             allowed &= ~table["variable"].isin(self._screen.rare_variables)
         if {"variable", "level"} <= set(table):
@@ -109,11 +117,8 @@ class Names:
             return table
         names = table[column].map(self.pseudonyms).astype("str").fillna(table[column])
         # The rows' order would otherwise spell out that of the real names.
-        places = {
-            name: at
-            for at, name in enumerate(sorted(names.dropna().unique(), key=numbers_in_order))
-        }
-        order = names.map(places).astype(float).fillna(-1).to_numpy().argsort(kind="stable")
+        in_order = pd.Index(sorted(names.dropna().unique(), key=numbers_in_order), dtype="str")
+        order = in_order.get_indexer(names).argsort(kind="stable")
         return table.assign(**{column: names}).iloc[order]
 
     def _in_label(self, text: str) -> str:

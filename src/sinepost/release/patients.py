@@ -81,9 +81,8 @@ def blank_shares(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     cells, described = screen.cells, screen.characteristics
     blanks = described[described["kind"] == "missing"].set_index("variable")
     parts = np.column_stack([blanks["n"], screen.hospitals["n"].sum() - blanks["n"]])
-    is_open = ~blanks.index.isin(screen.hidden_blanks | screen.undescribed) & (
-        not screen.few_unscored
-    )
+    closed = blanks.index if screen.few_unscored else screen.hidden_blanks | screen.undescribed
+    is_open = ~blanks.index.isin(closed)
     shares = pd.Series(divide(cells.rounded(parts[:, 0]), cells.total(parts)), blanks.index)
     share = table["variable"].map(shares[is_open & ~cells.is_unfit(parts)]).astype(float)
     # A blank that means "none" is not missing.

@@ -82,7 +82,7 @@ def regress_reml(estimates: Floats, variances: Floats, feature: Floats) -> Trend
     x, y = _centred(feature, weights), _centred(estimates, weights)
     information = weights @ x**2
     slope = float(weights @ (x * y) / information)
-    se = np.sqrt(max(1.0, float(weights @ (y - slope * x) ** 2) / freedom) / information)
+    se = float(np.sqrt(max(1.0, float(weights @ (y - slope * x) ** 2) / freedom) / information))
     return Trend(slope, *_around(slope, se, freedom), 2 * stdtr(freedom, -abs(slope) / se))
 
 

@@ -45,13 +45,7 @@ def find_groups(source: FurtherColumns, settings: Groups) -> list[Grouping]:
     """Return the usual groups that the data have, and then the declared ones."""
     wanted = [*(_usual(source, settings.columns) if settings.usual else []), *settings.columns]
     predictors = {folded(name): column for name, column in source.predictors.items()}
-    others = [group.column for group in wanted if folded(group.column) not in predictors]
-    read = source.read(dict.fromkeys(others, "category"))
-    for name in others:
-        # Only the reader of numbers knows what a comma in one means.
-        if read[name].cat.categories.astype("str").str.fullmatch(r"-?[\d.]+,[\d.,]+").any():
-            with suppress(InputError):
-                read[name] = source.read({name: "number"})[name]
+    read = _read(source, [group for group in wanted if folded(group.column) not in predictors])
     found = []
     for group in wanted:
         is_predictor = folded(group.column) in predictors
@@ -98,6 +92,26 @@ def _usual(source: FurtherColumns, declared: list[Group]) -> list[Group]:
         if found and taken.isdisjoint({role, found[0]}):
             groups.append(Group(column=found[0], name=role))
     return groups
+
+
+def _read(source: FurtherColumns, groups: list[Group]) -> dict[str, pd.Series]:
+    """Read columns that are not predictors, and so have no declared kind."""
+    columns: dict[str, pd.Series] = {}
+
+    def try_as_numbers(name: str) -> None:
+        with suppress(InputError):
+            columns[name] = source.read({name: "number"})[name]
+
+    for group in groups:
+        if group.edges or folded(group.title) in ("age", "deprivation"):
+            try_as_numbers(group.column)
+    rest = [group.column for group in groups if group.column not in columns]
+    for name, column in source.read(dict.fromkeys(rest, "category")).items():
+        columns[str(name)] = column
+        # Only the reader of numbers knows what a comma in one means.
+        if column.cat.categories.astype("str").str.fullmatch(r"-?[\d.]+,[\d.,]+").any():
+            try_as_numbers(str(name))
+    return columns
 
 
 def _levels(column: pd.Series, group: Group, is_predictor: bool) -> pd.Series:
