@@ -11,4 +11,4 @@ predictors: {numeric: [age, sysbp, pulse], categorical: [Killip]}
 model: none
 triage:
   bands: {age: [57, 65, 75], sysbp: [90, 100, 120], pulse: [60, 80, 100]}
-report: {outcome: death within 30 days, cluster: region}
+report: {outcome: death within 30 days, events: who died, non_events: who survived, cluster: region}

@@ -1,5 +1,5 @@
 # Logistic regression against XGBoost for trauma triage, on an invented registry.
-# This is the whole design. For a first look, add: --config 'triage={repeats: 20}'
+# This is the whole design. For a first look, lower repeats to 20.
 name: trauma
 title: Prehospital triage of major trauma
 synthetic: {folder: ../data/trauma, trauma: {patients: 813567}}

@@ -128,7 +128,8 @@ def _of_levels(predictors: pd.DataFrame, variable: Variable, fewest: int) -> Ite
     if variable.kind == "multiple":
         for level, has in zip(levels, has_common.T.toarray(), strict=True):
             labels = [f"without {level}", level]
-            yield Banded.of(variable.name, has.astype(np.intp), labels, ordered=False)
+            if (has == 0).sum() >= fewest:
+                yield Banded.of(variable.name, has.astype(np.intp), labels, ordered=False)
         return
     band = np.where(recorded, len(levels), -1)
     rows, columns = has_common.nonzero()

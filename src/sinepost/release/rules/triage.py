@@ -1,25 +1,20 @@
 """What may leave of the `triage` tables."""
 
 from sinepost.release.flow import protect_flow
-from sinepost.release.rule import Rule
+from sinepost.release.rule import Rule, with_intervals
 
 _RUN = ("learner", "events_per_parameter")
 _ERRORS = ("undertriage", "overtriage", "overtriage_of_sent", "cut_off")
+_CONFIDENT = [f"confident_{name}" for name in _ERRORS]
 # A set's size follows from the exact share of events.
 _HUNDREDS = -2
-
-
-def _with_percentiles(*names: str) -> dict[str, int]:
-    return {name + end: 3 for name in names for end in ("", "_lower", "_upper")}
-
 
 RULES = {
     "triage/summary": Rule(
         "Each learner's triage at each size: medians and percentiles over random test sets.",
         labels=(*_RUN, "repeats"),
-        statistics=_with_percentiles(
-            *_ERRORS, "c", "slope", "intercept", *(f"confident_{name}" for name in _ERRORS)
-        )
+        statistics=with_intervals(**dict.fromkeys([*_ERRORS, *_CONFIDENT], 3))
+        | with_intervals(c=3, slope=3, intercept=3)
         | dict.fromkeys(["target_missed", "over_target", "confident_over_target"], 3)
         | dict.fromkeys(["separated", "separated_resamples", "shrinkage"], 3)
         | dict.fromkeys(["rounds", "eta", "max_depth", "reg_lambda"], 3)
@@ -41,7 +36,7 @@ RULES = {
         "How near each size of training set comes to the largest. Sizes are in whole hundreds.",
         labels=(*_RUN, "enough"),
         statistics=dict.fromkeys(["training", "to_develop"], _HUNDREDS)
-        | _with_percentiles("shortfall")
+        | with_intervals(shortfall=3)
         | {"near_best": 3},
     ),
     "triage/sizes": Rule(

@@ -58,16 +58,16 @@ def skipped(sizes: pd.DataFrame) -> str:
 
 def concerns(summary: pd.DataFrame, settings: Triage) -> list[str]:
     largest = summary[summary[SIZE] == summary[SIZE].max()]
-    missed, over = largest["target_missed"].min(), largest["over_target"].min()
+    missed, over = largest["target_missed"].mean(), largest["over_target"].mean()
     target = f"undertriage to {stated(settings.undertriage)}"
     jumps = (largest["overtriage_upper"] - largest["overtriage_lower"]).max() > 0.25
     return that_apply(
         {
             f"In simulated triage, no cut-off kept {target} with overtriage under "
-            f"{stated(settings.overtriage)} in at least {percent(missed, 0)} of the repeats, even "
+            f"{stated(settings.overtriage)} for {percent(missed, 0)} of the models, even "
             "with the largest training set.": missed > 0.05,
             f"In simulated triage, a cut-off chosen to keep {target} missed that in new patients "
-            f"in at least {percent(over, 0)} of the repeats.": missed <= 0.05 and over > 0.2,
+            f"for {percent(over, 0)} of the models.": missed <= 0.05 and over > 0.2,
             "Simulated overtriage jumps from one repeat to another, as it does when many patients "
             "share one risk. A median hides that: read its percentiles.": jumps,
         }
