@@ -79,11 +79,11 @@ def test_departures_follow_the_settings(load):
 
 def test_every_mistake_is_listed_at_once(load):
     with pytest.raises(InputError) as raised:
-        load(STUDY.replace("cluster:", "clustr:") + "methd: nested\nfolds: {count: 1}")
+        load(STUDY.replace("file:", "fille:") + "methd: nested\nfolds: {count: 1}")
 
     assert set(raised.value.problems) == {
-        "study.yaml: cohort.cluster is required.",
-        "study.yaml: cohort.clustr is not a setting. Did you mean cluster?",
+        "study.yaml: cohort.file is required.",
+        "study.yaml: cohort.fille is not a setting. Did you mean file?",
         "study.yaml: methd is not a setting. Did you mean method?",
         "study.yaml: folds.count: should be greater than or equal to 3.",
     }

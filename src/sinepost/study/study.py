@@ -126,7 +126,8 @@ class Study(Method):
         """What `variables` may describe besides columns: red flags, and a given model's inputs."""
         flagged = [flag.variable for flag in self.calculator.red_flags if flag.variable]
         given = [section for section in (self.external, self.update) if section]
-        return flagged + [name for section in given for name in section.columns]
+        derived = ["age_years"] if self.extracts else []
+        return flagged + derived + [name for section in given for name in section.columns]
 
     def supplied_files(self) -> list[Path]:
         """The data files that the user provides, as against those that the study generates."""

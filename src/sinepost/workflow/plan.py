@@ -53,6 +53,14 @@ SECTIONS = {
     "disclosure": ("release",),
     "keep": (),
 }
+DERIVED: dict[str, dict[str, Callable[[Study], Any]]] = {
+    "describe": {"further_names": Study.names_beyond_data},
+    "model": {"optimistic": lambda study: study.optimistic},
+    "triage": {"danger": lambda study: account(study)["danger"]},
+    "report": {"account": account},
+    "disclosure": {"account": account},
+}
+"""What a stage sees of the rest of the study."""
 OTHER_WRAPPERS = {
     "ready_cohort": ("cohort", "predictors"),
     "fit_simple": ("model", "points", "decision", "seed", "folds"),
@@ -130,12 +138,7 @@ class Plan:
         wrapper = self.wrapper(stage)
         sections = OTHER_WRAPPERS.get(wrapper, SECTIONS[stage])
         settings = self.study.model_dump(mode="json", include=set(sections))
-        if stage == "triage":
-            settings["danger"] = account(self.study)["danger"]
-        if stage in ("report", "disclosure"):
-            settings["account"] = account(self.study)
-        if stage == "model":
-            settings["optimistic"] = self.study.optimistic
+        settings |= {name: find(self.study) for name, find in DERIVED.get(stage, {}).items()}
         module = f"sinepost.workflow.stages.{wrapper}"
         return {
             "stage": stage,

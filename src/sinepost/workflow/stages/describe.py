@@ -1,6 +1,7 @@
 import pandas as pd
 
 from sinepost.features.encoding import Variable
+from sinepost.models.description import require_known_names
 from sinepost.study.groups import Groups
 from sinepost.study.sample_size import SampleSize
 from sinepost.validation.describe import describe_cohort
@@ -12,6 +13,7 @@ from sinepost.workflow.job import Job
 
 def run(job: Job) -> str:
     source = further_columns(job)
+    require_known_names(job.settings["variables"], source.names + job.settings["further_names"])
     rows = source.rows
     candidates = job.read("variables") if job.inputs.get("variables") else []
     variables = [Variable.model_validate(variable) for variable in candidates]
