@@ -24,6 +24,7 @@ _lock = threading.Lock()
 _limit = ExitStack()
 _holders = 0
 _controller = cache(ThreadpoolController)
+_upper_triangle = cache(np.triu_indices)
 
 
 @contextmanager
@@ -83,7 +84,7 @@ class Design:
         if self.is_sparse:
             return np.array([self._sparse_gram(row) for row in weights])
         if self._pays_to_pair(len(weights)):
-            first, second = np.triu_indices(self.width)
+            first, second = _upper_triangle(self.width)
             gram = np.empty((len(weights), self.width, self.width))
             gram[:, first, second] = gram[:, second, first] = weights @ self._pairs
             return gram
@@ -92,7 +93,7 @@ class Design:
     def variances(self, covariance: Floats) -> Floats:
         """Return the variance of each row's linear predictor."""
         if not self.is_sparse and self._pays_to_pair(len(covariance)):
-            first, second = np.triu_indices(self.width)
+            first, second = _upper_triangle(self.width)
             return (covariance[:, first, second] * (1 + (first != second))) @ self._pairs.T
         variances = np.empty((len(covariance), self.rows))
         for rows in _blocks(self.rows, self.width):
@@ -107,7 +108,7 @@ class Design:
     @cached_property
     def _pairs(self) -> Floats:
         """The product of each pair of columns, so that one multiplication serves every fit."""
-        first, second = np.triu_indices(self.width)
+        first, second = _upper_triangle(self.width)
         return self.matrix[:, first] * self.matrix[:, second]
 
     @cached_property

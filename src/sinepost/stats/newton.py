@@ -85,7 +85,9 @@ def independent_columns(gram: Floats) -> Mask:
     return free
 
 
-def climb(problem: Problem, start: Floats, information: Floats) -> tuple[Floats, Mask]:
+def climb(
+    problem: Problem, start: Floats, information: Floats, converged: float = _CONVERGED
+) -> tuple[Floats, Mask]:
     """Return each regression's coefficients, and whether they were still running to infinity.
 
     `information` need only be near the truth at `start`.
@@ -109,7 +111,7 @@ def climb(problem: Problem, start: Floats, information: Floats) -> tuple[Floats,
         # Near a true maximum the gain collapses. Under separation it only falls by a factor of
         # e a step, while some rows' log odds move by 1 each time.
         endless = (gain < _FLAT) & (gain > last_gain / 10) & (length > 0.1)
-        going = ~endless & (gain > _CONVERGED)
+        going = ~endless & (gain > converged)
         # Far from the maximum the information can vanish, so steps are limited.
         reach = 4 + np.abs(logit * used).max(axis=1)
         share = (reach / np.maximum(length, reach))[:, None]

@@ -160,7 +160,8 @@ def _firth(problem: Problem, start: Floats) -> Floats:
         padded = replace(
             problem, events=problem.events + leverage / 2, weights=problem.weights + leverage
         )
-        answers[fits], _ = climb(padded, position, information)
+        # The leverages are about to change, so there is no point in reaching the very top.
+        answers[fits], _ = climb(padded, position, information, converged=0.1)
         moved = answers[fits] - position
         going = np.einsum("fi,fij,fj->f", moved, information, moved) > 1e-9
         if not going.any():
