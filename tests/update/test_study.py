@@ -80,6 +80,18 @@ def test_next_quarters_records_complete_the_follow_up_and_continue_the_model(res
         learn(frame, first, "2020-10-31", position="any")
 
 
+def test_a_study_cannot_overwrite_the_model_that_it_continues(results):
+    settings = yaml.safe_load((results.parents[1] / "chest_pain.yaml").read_text())
+    settings["update"]["model"] = "results/chest_pain/update/model.json"
+    study = results.parents[1] / "again.yaml"
+    study.write_text(yaml.safe_dump(settings))
+
+    done = call("sinepost", "run", study, status=2)
+
+    assert "Copy it out first" in done.stderr
+    assert (results / "update/model.json").exists()
+
+
 def few(results):
     return update(stream()[:150], extend={"categorical": "hospital"}, bootstraps=3)
 

@@ -81,6 +81,7 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
     drift, comparison = sources.get("update/drift"), sources.get("update/comparison")
     moves, kept = sources.get("update/reclassification"), sources.account.analyses["update"]["keep"]
     events = None if comparison is None else comparison["events"].iloc[0]
+    overall = sources.get("update/overall")
     lowered = missed = 0
     if moves is not None:
         into_lowest = (moves["to_band"] == moves["from_band"].iloc[0]) & (moves["steps"] < 0)
@@ -88,8 +89,12 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
         lowered, missed = own[["n", "events"]].sum(skipna=False)
     return that_apply(
         {
-            "The calibration of the model that was checked has drifted.": (
+            "The unchanged model's calibration has drifted.": (
                 drift is not None and drift["moved"].any()
+            ),
+            "The unchanged model is miscalibrated: the interval of its O:E excludes 1.": (
+                overall is not None
+                and ((overall["oe_lower"] > 1) | (overall["oe_upper"] < 1)).any()
             ),
             f"Updating would have moved {whole(lowered)} later patients into the lowest risk "
             f"group, including {whole(missed)} {sources.account.events}. Review that before "
