@@ -130,6 +130,9 @@ def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
     assert said.count("no events") >= blank > 100
     assert f"Of 350 hospitals, C is blank for {blank} " in said
     assert "pooled in one stage" in said
+    few = made.tables["evaluate/performance"].assign(c=lambda t: t["c"].where(t["events"] > 2))
+    assert block(made, "forest-oe")
+    assert block(changed(made, {"evaluate/performance": few}), "forest-c") is None
     assert "Median of 350 models 900" in said
     assert "by-cluster" in [table.name for table in compose(made)[-2].blocks]
 

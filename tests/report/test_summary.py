@@ -94,6 +94,14 @@ def test_a_cap_on_missed_events_is_judged_on_them(true_risks):
     )
 
 
+def test_an_existing_models_own_threshold_is_judged_by_both_errors(true_risks):
+    sources = sources_for(true_risks.assign(threshold=0.05), model="external")
+    missed = np.mean(true_risks["risk"][true_risks["outcome"] == 1] < 0.05)
+    said = re.search(r"missed among patients with the outcome was ([\d.]+)%", words(sources))
+    assert float(said[1]) == pytest.approx(100 * missed, abs=0.2)
+    assert concerns(sources) == ""
+
+
 def test_poor_linkage_and_a_doubtful_outcome_are_warned_of(sound):
     def with_extracts(linked, difference, on_blanks):
         compared = {"linked_n": 900, "linked_mean": 60, "unlinked_n": 100, "unlinked_mean": 50}

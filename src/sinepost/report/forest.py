@@ -28,6 +28,11 @@ _INTERVAL = ["estimate", "lower", "upper"]
 _PREDICTION = ["pi_lower", "pi_upper"]
 
 
+def is_representative(values: pd.Series) -> bool:
+    """Among many small clusters, the few with an estimate are those with unusually many events."""
+    return len(values) <= MOST_NAMED or 2 * values.count() >= len(values)
+
+
 def forest(
     column: str, measure: Measure, clusters: pd.DataFrame, pooled: pd.Series, unit: str
 ) -> Figure:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from sinepost.records.vital_signs import well_known
 from sinepost.study.account import Account
 
 
@@ -32,7 +33,9 @@ class Sources:
         return None if table is None else table.set_index("measure")
 
     def label(self, variable: str) -> str:
-        return self._labels.get(variable, variable)
+        # Only in the ambulance service's own layout does a name say for certain what it holds.
+        known = well_known(variable) if self.account.extracts else None
+        return self._labels.get(variable, known.label if known else variable)
 
     @cached_property
     def _labels(self) -> dict[str, str]:

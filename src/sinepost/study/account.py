@@ -37,6 +37,7 @@ class Account(BaseModel):
     """As the study asked. With one hospital, `hold_out: hospital` stands for `random`."""
     optimistic: bool = False
     """Whether held-out rows had a say in choosing the model that was tested on them."""
+    extracts: bool = False
     synthetic: bool = False
     seed: int = 1
     decision: Decision = Decision()
@@ -76,6 +77,7 @@ def account(study: Study) -> dict[str, Any]:
         method=study.method,
         folds=study.folds,
         optimistic=study.optimistic and study.fits_main_model,
+        extracts=study.extracts is not None,
         synthetic=any(path.name.startswith("synthetic_") for path in study.input_files()),
         seed=study.seed,
         decision=study.decision,

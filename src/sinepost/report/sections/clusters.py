@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from sinepost.report.blocks import Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, FAINT, new_axes, tick_numbers
-from sinepost.report.forest import MOST_NAMED, forest
+from sinepost.report.forest import MOST_NAMED, forest, is_representative
 from sinepost.report.measures import MEASURES
 from sinepost.report.sections.performance import measure_cells, prediction_cells
 from sinepost.report.sources import Sources
@@ -41,13 +41,15 @@ def section(sources: Sources) -> Section | None:
     forests = [
         forest(name, measure, performance, pooled.loc[name], unit)
         for name, measure in MEASURES.items()
-        if name in pooled.index and name in performance
+        if name in pooled.index and is_representative(performance[name])
     ]
     events, others = performance["events"], performance["n"] - performance["events"]
     # A hidden count is nearly always a small one.
     small = total - int(((events >= ENOUGH_EVENTS) & (others >= ENOUGH_EVENTS)).sum())
     no_c, no_slope = performance[["c", "slope"]].isna().sum()
     gaps = f"Of {counted(total, unit)}, C is blank for {no_c:,} and the slope for {no_slope:,}."
+    if len(forests) < len(MEASURES):
+        gaps += " A measure that is blank for most is not drawn, since the rest are not typical."
     blocks = [
         gaps if no_c or no_slope else "",
         *forests,
@@ -108,7 +110,8 @@ def _without_small(pooled: pd.DataFrame, small: int, sources: Sources) -> Table 
 
 
 def _case_mix(performance: pd.DataFrame, sources: Sources) -> Figure | None:
-    if (case_mix := sources.get("evaluate/case_mix")) is None:
+    case_mix = sources.get("evaluate/case_mix")
+    if case_mix is None or not is_representative(performance["c"]):
         return None
     points = case_mix[["cluster", "spread"]].merge(
         performance[["cluster", "c", "c_lower", "c_upper"]]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import INK, new_axes, tick_numbers
 from sinepost.report.errors import COMPANION, RATES, capped_rate, meaning, rate_measure
-from sinepost.report.forest import forest
+from sinepost.report.forest import forest, is_representative
 from sinepost.report.plots import add_legend
 from sinepost.report.sources import Sources
 from sinepost.report.wording import (
@@ -73,11 +73,20 @@ def _finding(pooled: pd.DataFrame, sources: Sources) -> str:
     error = pooled_interval(capped, 1, shares=True)
     elsewhere = prediction(capped, 1, shares=True)
     against = f", against a cap of {stated(account.decision.cap)}" if account.decision.cap else ""
+    # Where the study does not say which error matters, neither is left out.
+    missed = (
+        ""
+        if account.danger
+        else (
+            f" The share {meaning('false_negative_rate', sources)} was "
+            f"{percent(pooled['estimate']['false_negative_rate'])}."
+        )
+    )
     return (
         f"At its threshold the model flagged {percent(pooled['estimate']['flagged_share'])} of "
         f"patients as at high risk of {account.outcome}. The share {meaning(rate, sources)} was "
         f"{error}{against}{elsewhere and f'; at a new {sources.unit}, expect {elsewhere}'}. The "
-        f"share {meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}."
+        f"share {meaning(COMPANION[rate], sources)} was {percent(beside['estimate'])}.{missed}"
     )
 
 
@@ -94,7 +103,8 @@ def _concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
             f"{percent(capped['pi_upper'])}.": fragile,
             f"A flag is more often wrong than right: {percent(estimate['false_discovery_rate'], 0)}"
             f" of those flagged were patients {sources.account.non_events}.": (
-                rate == "false_positive_rate" and estimate["false_discovery_rate"] > 0.5
+                sources.account.danger == "false_positive"
+                and estimate["false_discovery_rate"] > 0.5
             ),
             f"At its threshold the model flags only {percent(estimate['flagged_share'])} of "
             "patients.": estimate["flagged_share"] < FEW_FLAGGED,
@@ -131,6 +141,7 @@ def _by_cluster(pooled: pd.DataFrame, sources: Sources) -> list[Block]:
         *(
             forest(r, rate_measure(r, sources), errors, pooled.loc[r], unit)
             for r in (rate, COMPANION[rate])
+            if is_representative(errors[r])
         ),
         Table("errors-by-cluster", f"Errors in each {unit}", columns, folded=True),
     ]

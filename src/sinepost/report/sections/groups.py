@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
-from sinepost.report.errors import COMPANION, RATES, capped_rate, rate_measure
+from sinepost.report.errors import COMPANION, capped_rate, rate_measure
 from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import interval_plot
 from sinepost.report.sources import Sources
@@ -31,39 +31,16 @@ def section(sources: Sources) -> Section | None:
     if (groups := sources.get("evaluate/groups")) is None:
         return None
     shown = {name: MEASURES[name] for name in _HEADINGS}
-    headings, rate = dict(_HEADINGS), None
+    rate = None
     if (errors := sources.get("evaluate/group_errors")) is not None:
         rate = capped_rate(sources)
         groups = groups.merge(errors, on=_KEYS, how="left", suffixes=("", "_errors"))
         shown |= {name: rate_measure(name, sources) for name in (rate, COMPANION[rate])}
-        headings |= {name: RATES[name] for name in shown if name in RATES}
     levels = list(map(level_name, groups["group"], groups["level"]))
     groups = groups.assign(group=groups["group"].replace(sources.account.labels), level=levels)
     figures: list[Block] = [
         _figure(groups, name, shown[name]) for name in (*_HEADINGS, rate) if name
     ]
-    rows = _under_headings(groups)
-    titles = rows["level"].isna()
-    columns: Columns = {
-        "Records": counts(rows["n"]),
-        "Events": counts(rows["events"]),
-        **{headings[n]: estimates(rows, n, m.digits, shares=m.share) for n, m in shown.items()},
-    }
-    table = Table(
-        "by-group",
-        "Performance in each group, with 95% confidence intervals",
-        {
-            "Group": [
-                Cell(label, indent=not title)
-                for label, title in zip(_labels(rows), titles, strict=True)
-            ]
-        }
-        | {
-            h: ["" if title else cell for cell, title in zip(cells, titles, strict=True)]
-            for h, cells in columns.items()
-        },
-        folded=True,
-    )
     methods = (
         f"Performance was measured again by {listed(groups['group'].unique(), 12)}, over all "
         "tested records, whether or not these were predictors. Patients with no value form a "
@@ -72,10 +49,26 @@ def section(sources: Sources) -> Section | None:
     return Section(
         "groups",
         "By group of patients",
-        [*figures, table],
+        [*figures, _table(groups, shown)],
         concerns=_concerns(groups, rate, sources),
         methods={"Fairness": methods},
     )
+
+
+def _table(groups: pd.DataFrame, shown: dict[str, Measure]) -> Table:
+    rows = _under_headings(groups)
+    is_level = list(rows["level"].notna())
+    values: Columns = {"Records": counts(rows["n"]), "Events": counts(rows["events"])}
+    for name, measure in shown.items():
+        cells = estimates(rows, name, measure.digits, shares=measure.share)
+        values[_HEADINGS.get(name, measure.label)] = cells
+    columns: Columns = {
+        "Group": [Cell(label, indent=is_level[at]) for at, label in enumerate(_labels(rows))]
+    }
+    for heading, column in values.items():
+        columns[heading] = [cell if is_level[at] else "" for at, cell in enumerate(column)]
+    caption = "Performance in each group, with 95% confidence intervals"
+    return Table("by-group", caption, columns, folded=True)
 
 
 def _under_headings(groups: pd.DataFrame) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def section(sources: Sources) -> Section | None:
         if decisions is not None:
             by_cluster = by_cluster[by_cluster["variable"].isin(kept["variable"])]
         blocks.insert(1, _figure(by_cluster, sources))
-        never = by_cluster[(by_cluster["share"] == 1) & (by_cluster["n"] >= _FEWEST_RECORDS)]
+        never = by_cluster[by_cluster["never_recorded"] & (by_cluster["n"] >= _FEWEST_RECORDS)]
         blocks.append(_never_recorded(never, sources))
         used = sources.get("model/variables")
         if used is not None and len(gaps := never[never["variable"].isin(used["variable"])]):

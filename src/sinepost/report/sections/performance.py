@@ -67,7 +67,10 @@ def _overall(pooled: pd.DataFrame, sources: Sources) -> Table:
     if sources.by_cluster:
         columns |= {
             "τ²": [
-                Cell(number(r.tau2, 4), text(r.scale) and f"{r.scale} scale")
+                Cell(
+                    number(r.tau2, 4 - (r.tau2 >= 0.01) - (r.tau2 >= 0.1)),
+                    text(r.scale) and f"{r.scale} scale",
+                )
                 for r in pooled.itertuples()
             ],
             "I²": [percent(i2 / 100, 0) for i2 in pooled["i2"]],

@@ -24,7 +24,8 @@ def section(sources: Sources) -> Section | None:
     if (sizes := sources.get("triage/sizes")) is None:
         return None
     settings = Triage.model_validate(sources.account.analyses.get("triage", {}))
-    design = [Heading("Sets and predictors"), _sizes(sizes), _bands(sources), _flow(sources)]
+    design: list[Block | None] = [Heading("Sets and predictors"), _sizes(sizes)]
+    design += [_bands(sources), _flow(sources)]
     if (summary := sources.get("triage/summary")) is None:
         problem = f"Triage could not be simulated. {words.skipped(sizes)}"
         return Section("triage", _HEADING, [problem, *design], concerns=[problem])
