@@ -24,9 +24,9 @@ def test_the_example_study_is_the_one_that_reads_the_default_extracts():
     generated = synthetic_study(example.synthetic, CONFIG.parent)
 
     assert example.synthetic == Synthetic(folder=example.synthetic.folder)
-    assert example.model_dump(exclude={"synthetic"}) == check_settings(
+    assert example.model_dump(include=set(generated)) == check_settings(
         Study, generated, source="generated", folder=CONFIG.parent
-    ).model_dump(exclude={"synthetic"})
+    ).model_dump(include=set(generated))
 
 
 def test_the_command_writes_a_study_whose_files_are_all_there(tmp_path):
@@ -37,6 +37,16 @@ def test_the_command_writes_a_study_whose_files_are_all_there(tmp_path):
     assert f'sinepost run "{study_file}"' in done.stdout
     files = load_study(tmp_path / study_file).input_files()
     assert [path.is_file() for path in files] == [True] * 5
+
+
+def test_the_chest_pain_study_is_the_example_and_its_files_are_all_there(tmp_path):
+    done = synth(tmp_path, "--chest-pain", "--episodes", "500")
+
+    assert done.returncode == 0, done.stderr
+    study = load_study(tmp_path / "data/synth/synthetic_study.yaml")
+    assert [path.is_file() for path in study.input_files()] == [True] * 3
+    assert len(study.cohort.file[0].read_text().splitlines()) == 501
+    assert study.update == load_study(CONFIG.parents[1] / "examples/chest_pain.yaml").update
 
 
 def test_a_size_past_the_limit_is_refused_before_anything_is_written(tmp_path):
