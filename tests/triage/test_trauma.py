@@ -11,11 +11,13 @@ import sinepost
 from sinepost import InputError
 from sinepost.release.folder import read_release
 from sinepost.report.sections.triage import section
+from sinepost.report.sections.triage_words import definitions
 from sinepost.report.sources import Sources
 from sinepost.study.account import Account
 from sinepost.study.loading import check_settings, load_study
 from sinepost.study.study import Study
 from sinepost.study.synthetic import TraumaRegistry
+from sinepost.study.triage import Triage
 from sinepost.synthetic.trauma import trauma_registry
 from sinepost.workflow.plan import Plan
 
@@ -137,6 +139,14 @@ def test_a_cohort_too_small_for_any_size_says_so_at_the_top_of_the_report():
 
     assert found.summary.empty
     assert "10, 25, 100 and 1,000 events per parameter were skipped" in concern
+
+
+def test_the_report_says_who_is_undertriaged_when_the_danger_is_a_false_positive():
+    account = Account(title="A", danger="false_positive", non_events="who needed the hospital")
+
+    said = definitions(Sources({}, account), Triage())
+
+    assert said.startswith("Undertriage is the share of patients who needed the hospital")
 
 
 @pytest.fixture(scope="module")

@@ -42,10 +42,11 @@ class Banded:
         level = (np.cumsum(held) - 1).astype(np.min_scalar_type(len(held)))[band]
         factor = Factor.of_levels(level, int(held.sum()), int(records[held].argmax()))
         ranks = np.append(np.arange(len(labels)), np.nan)[held, None]
-        features = ranks if ordered and held.sum() > 2 else np.eye(held.sum())
+        features = ranks if ordered and factor.levels > 2 else np.eye(factor.levels)
         # Of two dummies, one says it all.
-        features = features[:, 1:] if held.sum() == 2 else features
-        return cls(variable, list(compress([*labels, MISSING], held)), factor, np.float32(features))
+        features = features[:, 1:] if factor.levels == 2 else features
+        names = list(compress([*labels, MISSING], held))
+        return cls(variable, names, factor, features.astype(np.float32))
 
     @property
     def parameters(self) -> int:
@@ -83,28 +84,29 @@ def cut_into_bands(
 ) -> list[Banded]:
     """A list becomes a yes or no for each common item. What has only one band is passed over."""
     fewest = max(_FEWEST_RECORDS, round(_LEAST_SHARE * len(predictors)))
-    banded = []
+    banded: list[Banded] = []
     for variable in variables:
         if variable.has_levels:
             banded += _of_levels(predictors, variable, fewest)
         else:
-            numbers = numbers_of(predictors[variable.name], variable, np.float32)
+            numbers = numbers_of(predictors[variable.name], variable, np.float64).astype(np.float32)
             banded.append(_of_number(variable.name, numbers, edges.get(variable.name), fewest))
     return [each for each in banded if each.parameters]
 
 
 def _of_number(
-    name: str, numbers: NDArray[np.floating], edges: list[float] | None, fewest: int
+    name: str, numbers: NDArray[np.float32], edges: list[float] | None, fewest: int
 ) -> Banded:
     known = ~np.isnan(numbers)
-    values, records = np.unique(np.float32(numbers[known]), return_counts=True)
+    values, records = np.unique(numbers[known], return_counts=True)
     if edges is None:
-        edges = merge_thin_bands(values, records, _usual_edges(values, records), fewest)
+        usual = _usual_edges(values, records)
+        edges = merge_thin_bands(values, records.astype(np.float64), usual, fewest)
     elif len(set(band_of_value(values, edges))) < 2:
         raise InputError(f"triage's bands for {name} put every patient in one. Check its unit.")
     whole = not (values % 1).any()
     labels = [band_label(*ends, whole=whole) for ends in pairwise([None, *edges, None])]
-    band = np.where(known, band_of_value(np.float32(numbers), edges), -1)
+    band = np.where(known, band_of_value(numbers, edges), -1)
     return Banded.of(name, band, labels, ordered=True)
 
 

@@ -27,12 +27,6 @@ class Prepared(NamedTuple):
     flow: pd.DataFrame
 
 
-def offered_variables(variables: Sequence[Variable], settings: Triage) -> list[Variable]:
-    """Return the variables that the simulation may use, or refuse a setting that names another."""
-    given_edges(settings.bands, variables)
-    return named(settings.predictors, variables, "predictors") or list(variables)
-
-
 def prepare(
     rows: pd.DataFrame,
     predictors: pd.DataFrame,
@@ -44,7 +38,7 @@ def prepare(
 ) -> Prepared:
     """If the `danger` is a false positive, those who need the care are those with no outcome."""
     needs_care = (rows["outcome"] == (danger != "false_positive")).to_numpy()
-    offered = offered_variables(variables, settings)
+    offered = named(settings.predictors, variables, "predictors") or list(variables)
     flow = Flow("triage", len(rows), start="Records in the cohort")
     if settings.complete_only:
         required = [variable.name for variable in offered if not variable.blank_means_none]

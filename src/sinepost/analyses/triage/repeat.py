@@ -17,6 +17,13 @@ from sinepost.study.triage import Trial
 
 Facts = dict[str, float]
 
+SEARCHED = ("rounds", "eta", "max_depth", "reg_lambda")
+ERRORS = {
+    "undertriage": "false_negative_rate",
+    "overtriage": "false_positive_rate",
+    "overtriage_of_sent": "false_discovery_rate",
+}
+
 
 class Sets(NamedTuple):
     training: Counts
@@ -71,7 +78,6 @@ def xgboost_risks(
     return expit(logit), {name: getattr(best, name) for name in SEARCHED}
 
 
-SEARCHED = ("rounds", "eta", "max_depth", "reg_lambda")
 LEARNERS = {"logistic": logistic_risks, "xgboost": xgboost_risks}
 
 
@@ -87,19 +93,10 @@ def judge(risk: Floats, sets: Sets, trial: Trial) -> Facts:
         "slope": float(calibration_slope(sample).value[0]),
         "intercept": float(calibration_intercept(sample).value[0]),
     }
-    for prefix, at in {
-        "": cut_off,
-        "confident_": confident_cut_off(on_grid, trial.undertriage),
-    }.items():
+    confident = confident_cut_off(on_grid, trial.undertriage)
+    for prefix, at in (("", cut_off), ("confident_", confident)):
         tested = confusion_at(outcomes, risks, at)
         facts[f"{prefix}cut_off"] = at
         for name, rate in ERRORS.items():
             facts[prefix + name] = np.nan if np.isnan(at) else float(tested.rate(rate))
     return facts
-
-
-ERRORS = {
-    "undertriage": "false_negative_rate",
-    "overtriage": "false_positive_rate",
-    "overtriage_of_sent": "false_discovery_rate",
-}

@@ -1,7 +1,6 @@
 """The whole simulation: every size that the cohort can supply, so many times."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import partial
 
@@ -60,16 +59,16 @@ def simulate(prepared: Prepared, settings: Triage, seed: int, workers: Workers) 
     possible = sizes[~sizes["skipped"]]
     set_sizes = possible[["training", "test"]].to_numpy().tolist()
     trial = Trial(**{name: getattr(settings, name) for name in Trial.model_fields})
-    problem = ["triage", population.digest, trial.model_dump(), seed]
+    problem = f"triage {population.digest} {trial.model_dump_json()} {seed}"
 
     def at_each_size(repeat: int) -> list[dict[str, Facts]]:
         return workers.gather(
             [
                 (
-                    hashlib.sha256(json.dumps([problem, patients, repeat]).encode()).hexdigest(),
-                    partial(run_repeat, population, *patients, trial, seed, repeat),
+                    hashlib.sha256(f"{problem} {training} {test} {repeat}".encode()).hexdigest(),
+                    partial(run_repeat, population, training, test, trial, seed, repeat),
                 )
-                for patients in set_sizes
+                for training, test in set_sizes
             ]
         )
 

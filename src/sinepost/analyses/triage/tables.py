@@ -20,11 +20,11 @@ _BOX = ["whisker_lower", "q1", "median", "q3", "whisker_upper"]
 
 def summarise(repeats: pd.DataFrame, target: float) -> pd.DataFrame:
     """Return medians with their 2.5th and 97.5th percentiles, and shares of the repeats."""
-    over = {
-        f"{prefix}over_target": (under > target).astype(float).where(under.notna())
-        for prefix in ("", "confident_")
-        for under in [repeats[f"{prefix}undertriage"]]
+    under = {
+        "over_target": repeats["undertriage"],
+        "confident_over_target": repeats["confident_undertriage"],
     }
+    over = {name: (rate > target).astype(float).where(rate.notna()) for name, rate in under.items()}
     runs = repeats.assign(**over).groupby(["learner", SIZE])
     spread = {m + end: runs[m].quantile(at) for m in MEASURES for end, at in _ENDS.items()}
     shares = runs[["target_missed", *over, "separated", "separated_resamples"]].mean()
@@ -52,8 +52,7 @@ def differences(repeats: pd.DataFrame) -> pd.DataFrame:
     rows = [
         (size, measure, *values.quantile(list(_ENDS.values())), values.mean(), *_signs(values))
         for size, runs in paired(repeats).groupby(SIZE)
-        for measure in COMPARED
-        for values in [runs[measure].dropna()]
+        for measure, values in runs[COMPARED].items()
     ]
     columns = [SIZE, "measure", "estimate", "lower", "upper", "mean", "below", "equal", "above"]
     return pd.DataFrame(rows, columns=columns)
@@ -93,7 +92,7 @@ def learning_curve(repeats: pd.DataFrame, sizes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _signs(values: pd.Series) -> Iterable[float]:
-    return ((np.sign(values) == sign).mean() for sign in (-1, 0, 1))
+    return ((np.sign(values.dropna()) == sign).mean() for sign in (-1, 0, 1))
 
 
 def _box(values: pd.Series) -> tuple[float, ...]:

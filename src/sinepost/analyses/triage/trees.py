@@ -48,7 +48,8 @@ def cross_validate(features: Features, folds: list[Counts], candidates: list[Can
     for fold in folds:
         held = fold.any(axis=0)
         logits = fit_and_predict(features, whole - fold, candidates, features[held])
-        losses -= evaluate(logits, fold[1, held], fold[:, held].sum(axis=0)).value
+        tested = fold[:, held].astype(np.float64)
+        losses -= evaluate(logits, tested[1], tested.sum(axis=0)).value
     return losses / whole.sum()
 
 

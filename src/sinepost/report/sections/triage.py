@@ -17,7 +17,6 @@ _SPREAD = (
     "Medians, above the 2.5th and 97.5th percentiles of the repeats. These show how results vary "
     "from one sample to another, and are not confidence intervals."
 )
-_COMPARED = {"undertriage": "Undertriage", "overtriage": "Overtriage", "c": "C statistic"}
 
 
 def section(sources: Sources) -> Section | None:
@@ -87,11 +86,9 @@ def _differences(differences: pd.DataFrame | None) -> Table | None:
     under = by["undertriage"]
     columns: dict[str, Sequence[str | Cell]] = {
         "Events per parameter": counts(under[SIZE]),
-        **{
-            heading: estimates(by[measure], "estimate", 3 if is_c else 1, shares=not is_c)
-            for measure, heading in _COMPARED.items()
-            for is_c in [measure == "c"]
-        },
+        "Undertriage": estimates(under, "estimate", 1, shares=True),
+        "Overtriage": estimates(by["overtriage"], "estimate", 1, shares=True),
+        "C statistic": estimates(by["c"], "estimate", 3),
         "Regression missed fewer": percents(under["below"], 0),
         "The same": percents(under["equal"], 0),
         "XGBoost missed fewer": percents(under["above"], 0),

@@ -11,13 +11,15 @@ from sinepost.study.triage import Triage
 def definitions(sources: Sources, settings: Triage) -> str:
     account = sources.account
     needing, others = account.events, account.non_events
-    if reverse := account.danger == "false_positive":
+    turned = ""
+    if account.danger == "false_positive":
         needing, others = others, needing
+        turned = f" Risks and cut-offs here are the chance of being among those {needing}."
     return (
         f"Undertriage is the share of patients {needing} who were not sent for care. Overtriage "
         f"is the share of patients {others} who were. The target was undertriage of at most "
         f"{stated(settings.undertriage)}, with overtriage under {stated(settings.overtriage)}."
-    ) + reverse * f" Risks and cut-offs here are the chance of being among those {needing}."
+    ) + turned
 
 
 def finding(summary: pd.DataFrame, learning: pd.DataFrame | None) -> str:
