@@ -49,7 +49,7 @@ def check(study: str | Path, *, cores: int = 1) -> Checked:
     if settings is None:
         return Checked(_listed(problems))
     with problems.gathering():
-        require_files(settings)
+        require_files(settings, study_file.parent)
     with _with_extracts(settings, study_file.parent) as ready:
         made = rehearse(ready, problems)
         tables, warnings = assess(ready, made)

@@ -26,7 +26,7 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
     Snakemake's own chatter goes to a log, unless the caller has arguments for it.
     """
     study = load_study(study_file)
-    require_files(study)
+    require_files(study, study_file.parent)
     results = study_file.parent / Plan(study).result("")
     problems, log = results / PROBLEMS, results / "snakemake.log"
     altered = altered_stages(Plan(study), study_file.parent)

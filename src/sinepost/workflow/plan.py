@@ -186,11 +186,20 @@ def plan_study(study_files: Sequence[str | Path], config: dict[str, Any]) -> Pla
     if not (shards.isdecimal() and 1 <= int(shards) <= 1000):
         raise InputError("shards should be a whole number from 1 to 1,000.")
     study = load_study(Path(os.path.relpath(study_files[0])), changes)
-    require_files(study)
+    require_files(study, Path())
     return Plan(study, int(shards))
 
 
-def require_files(study: Study) -> None:
+def require_files(study: Study, folder: Path) -> None:
+    """`folder` is where results/ goes."""
+    results = (folder / Plan(study).result("")).resolve()
+    for path in study.supplied_files():
+        # Snakemake deletes a job's outputs before it starts, even one that is its input too.
+        within = path.resolve().is_relative_to
+        if within(results) and not within(results / "runs"):
+            raise InputError(
+                f"{path} is in this study's own results, which a run replaces. Copy it out first."
+            )
     if braced := [path for path in study.input_files() if {"{", "}"} & set(str(path))]:
         raise InputError(f"Rename {braced[0]}: Snakemake cannot take braces in a path.")
     if missing := [path for path in study.supplied_files() if not path.is_file()]:
