@@ -106,7 +106,7 @@ def test_a_level_alone_keeps_its_code_and_an_unseen_one_is_never_silent():
     assert risks(model, complaint=["pain"]) == pytest.approx([0.95], abs=0.03)
     burn = sinepost.predict(model, {"complaint": "burn"})
     assert burn["risk"] is None
-    assert "complaint: not a level that the model knows" in burn["risk_notes"]
+    assert "complaint: a level that is new" in burn["risk_notes"]
 
 
 def test_a_measured_zero_is_not_missing_by_any_route():

@@ -75,8 +75,8 @@ def test_a_patient_scores_the_same_alone_or_in_a_batch_however_cells_are_spelt(k
     [
         ({}, True, None),
         ({"pulse": None}, True, None),
-        ({"complaint": "burn"}, True, "complaint: not a level that the model knows"),
-        ({"history": ["I21", "Z99"]}, True, "history: has an item that the model does not know"),
+        ({"complaint": "burn"}, True, "complaint: a level that is new, or was rare in training"),
+        ({"history": "I21;Z99"}, True, "history: has an item that is new, or was rare in training"),
         ({"pulse": 250}, True, "pulse: beyond the usual range"),
         ({"pulse": 301}, False, "pulse: impossible"),
         ({"fall": 2}, False, "fall: impossible"),

@@ -5,6 +5,7 @@ from finished import fit_cohort
 from tables import table
 
 import sinepost
+from sinepost.features.extracts import read_cohort
 from sinepost.features.inputs import Input
 from sinepost.features.missingness import screen_predictors
 from sinepost.features.terms import Term
@@ -13,9 +14,11 @@ from sinepost.models.provenance import with_extract
 from sinepost.models.sums import Points
 from sinepost.records.ambulance import read_ambulance
 from sinepost.records.cohort import assemble_cohort
+from sinepost.records.further_columns import FurtherColumns
 from sinepost.study.eligibility import Eligibility
-from sinepost.study.extracts import AmbulanceExtract
+from sinepost.study.extracts import AmbulanceExtract, Extracts
 from sinepost.study.loading import load_study
+from sinepost.study.predictors import Predictors
 
 
 @pytest.mark.parametrize("settings", [{}, {"ambulance_layout": "sections", "faults": True}])
@@ -46,13 +49,12 @@ def test_a_raw_extract_is_prepared_as_it_was_for_training(tmp_path, settings):
             sinepost.predict(model, extract.file[0])
 
 
-def echo(term, **fields):
+def echo(term, extract=None, **fields):
     """A model whose points are one term's value."""
     score = Points(terms=[term], coefficients=[1], intercept=0, slope=0.01)
     model = ModelFile.of(score, [Input(name=term.variable, **{"kind": "number"} | fields)])
-    return with_extract(
-        model, AmbulanceExtract(file="x", missing_in={"unused": "9"}), Eligibility()
-    )
+    settings = {"missing_in": {"unused": "9"}} | (extract or {})
+    return with_extract(model, AmbulanceExtract(file="x", **settings), Eligibility())
 
 
 CALLS = table("""
@@ -71,7 +73,7 @@ def points(model, rows):
 
 
 def test_previous_contact_comes_from_the_file_or_from_a_column_of_its_own():
-    model = echo(Term(variable="previous_contact_24h", fill=-1))
+    model = echo(Term(variable="previous_contact_24h", fill=-1), indicator=True)
 
     assert points(model, CALLS[:4]) == [-1, 1, 1, 0]
     assert points(model, CALLS[1:2]) == [-1]
@@ -88,6 +90,90 @@ def test_each_row_is_told_what_became_of_its_record():
         "age_years: outside the model's population",
         "no record id, or the record's rows differ in person or time",
     ]
+
+
+@pytest.mark.parametrize(
+    "column, bad, notes",
+    [
+        ("incdate", "yesterday", "a date or time: unreadable or ambiguous"),
+        ("obstimecompleteduser", "2020-01-03 25:61", "a date or time: unreadable or ambiguous"),
+        ("pcrage", "fifty", "age_years: needed to check the model's population"),
+        ("obspulsemanual", "N", "obspulsemanual: unreadable or ambiguous"),
+        ("obspulsemanual", "80,0", None),
+        ("poctransported", "not yet", None),
+    ],
+)
+def test_an_odd_cell_affects_its_own_record_alone_or_in_a_batch(column, bad, notes):
+    model = echo(Term(variable="obspulsemanual"))
+    usual = {"obstimecompleteduser": "2020-01-01 09:10", "poctransported": "1"}
+    calls = CALLS.loc[[0, 0, 0]].assign(unique_epr_id=list("abc"), obspulsemanual="80.0", **usual)
+    calls.iloc[1, calls.columns.get_loc(column)] = bad
+
+    scored = sinepost.predict(model, calls)
+
+    np.testing.assert_array_equal(scored["points"], [80, np.nan if notes else 80, 80])
+    assert scored["risk_notes"].fillna("").tolist() == ["", notes or "", ""]
+    assert sinepost.predict(model, calls.iloc[1].to_dict())["risk_notes"] == notes
+
+
+def test_one_bad_cell_leaves_the_rest_of_a_yes_or_no_column_readable():
+    model = echo(Term(variable="fall"), indicator=True)
+
+    found = points(model, CALLS[:4].assign(fall=["Y", "N", "0", "maybe"]))
+
+    np.testing.assert_array_equal(found, [1, 0, 0, np.nan])
+
+
+def test_an_unreadable_age_is_not_scored_as_a_blank_one():
+    calls = CALLS[:2].assign(pcrage=["fifty", "Unknown"])
+
+    scored = sinepost.predict(echo(Term(variable="pcrage", fill=-1)), calls, any_population=True)
+
+    np.testing.assert_array_equal(scored["points"], [np.nan, -1])
+
+
+@pytest.mark.parametrize("dates", [["01/07/2019", "02/07/2019"], ["13/07/2019", "07/14/2019"]])
+def test_a_doubtful_order_of_day_and_month_is_never_guessed(dates):
+    calls = CALLS[:2].assign(incdate=[f"{date} 09:00" for date in dates])
+
+    with pytest.raises(sinepost.InputError, match="date_order"):
+        sinepost.predict(echo(Term(variable="obspulsemanual")), calls)
+
+
+def test_an_infants_months_are_never_read_as_years():
+    model = echo(Term(variable="pcrage"))
+    infant = CALLS.iloc[0].to_dict() | {"pcrage": 23, "pcragetype": "Months"}
+
+    assert sinepost.predict(model, infant)["risk"] is None
+    assert sinepost.predict(model, infant | {"pcragetype": "Years"})["points"] == 23
+    with pytest.raises(sinepost.InputError, match="no column for 'record'"):
+        sinepost.predict(model, {"pcrage": 23, "pcragetype": "Months"})
+
+
+def test_an_age_in_years_decides_the_population_though_it_is_no_input():
+    calls = CALLS[:2].drop(columns="pcrage").assign(age_years=[50, 9])
+
+    found = points(echo(Term(variable="obspulsemanual", fill=-1)), calls)
+
+    np.testing.assert_array_equal(found, [80, np.nan])
+
+
+def test_a_missing_code_does_not_reach_another_table_or_what_is_worked_out():
+    of_a_child = {"children": {"file": "y", "missing": "80"}}
+    contact = echo(Term(variable="previous_contact_24h", fill=-1), {"missing": "0"})
+
+    assert points(echo(Term(variable="obspulsemanual"), of_a_child), CALLS[:1]) == [80]
+    assert points(contact, CALLS[:4]) == [-1, 1, 1, 0]
+
+
+def test_an_external_study_makes_the_inputs_as_the_models_own_did(tmp_path):
+    model = echo(Term(variable="lactate"), {"observations": "lactate"})
+    sets = CALLS[1:3].assign(lactate=[2, 7], obsobservationtype=["Primary", "Secondary"])
+    sets.to_csv(tmp_path / "calls.csv", index=False)
+    source = Extracts(ambulance={"file": tmp_path / "calls.csv"}, emergency={"file": "unused"})
+    cohort = FurtherColumns(source, Predictors(), pd.DataFrame({"key": ["b"]}), pd.DataFrame())
+
+    assert read_cohort(model.reader, cohort, model.extract).predictors["lactate"].tolist() == [2]
 
 
 def test_an_item_that_nobody_in_the_file_had_was_not_given():

@@ -69,22 +69,20 @@ class Scorer:
             self._reader = InputReader(model.inputs, model.population, columns)
 
     def one(self, patient: Mapping[str, Any]) -> Columns:
-        if self._reading:
-            readings = self._reader.read(self._open(pd.DataFrame([patient]), TableFormat()))
-        else:
-            readings = self._reader.read_one(patient)
+        if self._reading or self._children or self._is_raw(patient):
+            [(columns, _)] = self.batches(self.open(pd.DataFrame([patient])))
+            return columns
+        readings = self._reader.read_one(patient)
         verdicts = self._model.rules.judge(readings.status, self._any_population)
         return added_columns(self._model, readings, verdicts, self._contributors)
 
     def only_patient(self, frame: pd.DataFrame) -> dict[str, Any] | None:
         """Return a ready table of one row as a mapping, which is far quicker to score."""
-        if len(frame) != 1 or self._children or not frame.columns.is_unique:
-            return None
         names = frame.columns.tolist()
+        if len(frame) != 1 or not frame.columns.is_unique or self._is_raw(names):
+            return None
         patient = dict(zip(names, frame.to_numpy(dtype=object)[0].tolist(), strict=True))
         if not all(name in patient for name in self._reader.columns[: len(self._model.inputs)]):
-            return None
-        if self._extract and is_raw(table_of_frame(frame, "the table"), self._extract):
             return None
         for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
             if dtype.type is np.float32 and patient[name] is not pd.NA:
@@ -94,7 +92,7 @@ class Scorer:
     def open(self, data: Data) -> Table:
         """A raw extract is read with the study's settings for it."""
         table = self._open(data, TableFormat())
-        if self._extract and is_raw(table, self._extract):
+        if self._extract and self._is_raw(table.columns):
             return self._open(data, self._extract)
         if self._children:
             raise InputError(
@@ -105,7 +103,7 @@ class Scorer:
 
     def batches(self, table: Table, keep: bool = False) -> Iterator[tuple[Columns, list[Any]]]:
         """Yield the added columns and, with `keep`, the table's own."""
-        if not (self._extract and is_raw(table, self._extract)):
+        if not (self._extract and self._is_raw(table.columns)):
             for readings, written in self._reader.batches(table, keep):
                 yield self._score(readings), written
             return
@@ -128,6 +126,9 @@ class Scorer:
                     require_free(table.header, added, table.name)
                     file.write(csv_header([*table.header, *added]))
                 file.write(csv_lines([*written, *map(as_arrow, added.values())]))
+
+    def _is_raw(self, columns: Iterable[Any]) -> bool:
+        return self._extract is not None and is_raw(columns, self._extract)
 
     def _prepare(self, table: Table, extract: AmbulanceExtract) -> PreparedExtract:
         given, studied = len(self._children), len(extract.children)

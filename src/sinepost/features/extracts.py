@@ -1,7 +1,9 @@
 """A model's inputs, made from a raw ambulance extract as they were for training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +16,14 @@ from sinepost.readers.labels import folded
 from sinepost.readers.table import Table, table_of_frame
 from sinepost.records import yas
 from sinepost.records.ambulance import read_ambulance
+from sinepost.records.ambulance_tables import Scoring
 from sinepost.records.candidates import AGE, NEXT, fitting
 from sinepost.records.further_columns import FurtherColumns
-from sinepost.records.roles import find_roles, with_given
+from sinepost.records.roles import with_given
 from sinepost.study.extracts import AmbulanceExtract, Extracts
 from sinepost.study.predictors import PredictorKind, Predictors
+
+_SIGNS = (("record", "time"), ("age", "age_unit"))
 
 
 @dataclass(frozen=True)
@@ -30,44 +35,73 @@ class PreparedExtract:
     """For each row of the main table, or -1 if it is part of no usable record."""
 
 
-def is_raw(table: Table, extract: AmbulanceExtract) -> bool:
-    """A raw extract has record ids and incident times, and no column such as `drug=aspirin`."""
-    roles = find_roles(table, with_given(yas.ROLES, extract.columns))
-    made = any(_source(column, extract) != folded(column) for column in table.columns)
-    return {"record", "time"} <= roles.keys() and not made
+def is_raw(columns: Iterable[Any], extract: AmbulanceExtract) -> bool:
+    """A raw extract has record ids and incident times, or ages with a column of units, and no
+    column such as `drug=aspirin`."""
+    names, usual = _folded_names(tuple(columns)), with_given(yas.ROLES, extract.columns)
+    return any(
+        all(not names.isdisjoint(map(folded, usual[role])) for role in signs) for signs in _SIGNS
+    ) and all(_source(name, extract) == name for name in names if "=" in name)
+
+
+@lru_cache(maxsize=8)
+def _folded_names(columns: tuple[Any, ...]) -> frozenset[str]:
+    return frozenset(folded(str(column)) for column in columns)
 
 
 def prepare_extract(
     reader: InputReader, extract: AmbulanceExtract, tables: Sequence[Table] = ()
 ) -> PreparedExtract:
     """`tables` are the extract's, if they are open already."""
-    names = [folded(column) for column in reader.columns[: len(reader.inputs)]]
-    kinds = {
-        _source(name, extract): _kind(entry)
-        for name, entry in zip(names, reader.inputs, strict=True)
-    }
-    ambulance = read_ambulance(extract, Predictors.of(kinds), tables=tables, lenient=True)
-    made = {AGE: ambulance.records[AGE]} if AGE in ambulance.records else {}
-    for name in names:
+    inputs = dict(zip(map(folded, reader.columns), reader.inputs, strict=False))
+    kinds = {_source(name, extract): _kind(entry) for name, entry in inputs.items()}
+    if tables and tables[0].find(AGE):  # for the population, if it is not an input
+        kinds.setdefault(AGE, "number")
+    flags, measured = (
+        {c for n, x in inputs.items() if x.indicator == wanted for c in (n, n.removesuffix(NEXT))}
+        for wanted in (True, False)
+    )
+    ambulance = read_ambulance(
+        extract, Predictors.of(kinds), tables=tables, scoring=Scoring(flags - measured)
+    )
+    age = ambulance.predictors.get(AGE, ambulance.records.get(AGE))
+    ages = fitting([AGE, *with_given(yas.ROLES, extract.columns)["age"]], inputs)
+    made = {} if age is None else {AGE: age}
+    for name in inputs:
         # An item that nobody in this extract had has no column, and an age only has one.
-        absent = False if _source(name, extract) != name else made.get(AGE)
-        made[name] = ambulance.predictors.get(name, absent)
+        made[name] = ambulance.predictors.get(name, age if name in ages else False)
     frame = pd.DataFrame(made, index=ambulance.records.index, copy=False)
     readings = reader.read(table_of_frame(frame, "the ambulance extract"))
-    for status, name in zip(readings.status, names, strict=False):
+
+    status = np.vstack([readings.status, np.zeros(len(frame), np.int8)])
+    status[-1, ambulance.mistimed] = Status.UNREADABLE
+    for own, name in zip(status, map(folded, reader.columns[: len(reader.inputs)]), strict=False):
         blanked = ambulance.blanked.get(name, np.empty(0, np.intp))
-        status[blanked[status[blanked] == Status.MISSING]] = Status.BLANKED
-        for column in {name, name.removesuffix(NEXT)} & ambulance.unreadable.keys():
-            status[ambulance.unreadable[column]] = Status.UNREADABLE
-    return PreparedExtract(readings, pd.Index(ambulance.records["key"]), ambulance.record_of_row)
+        own[blanked[own[blanked] == Status.MISSING]] = Status.BLANKED
+        sources = {name, AGE if name in ages else name.removesuffix(NEXT)}
+        for column in sources & ambulance.unreadable.keys():
+            own[ambulance.unreadable[column]] = Status.UNREADABLE
+    keys = pd.Index(ambulance.records["key"])
+    return PreparedExtract(Readings(readings.predictors, status), keys, ambulance.record_of_row)
 
 
-def read_cohort(reader: InputReader, cohort: FurtherColumns) -> Readings:
+def read_cohort(
+    reader: InputReader, cohort: FurtherColumns, trained_on: AmbulanceExtract | None = None
+) -> Readings:
     """Read the inputs from a study's own files, row for row with its cohort."""
-    if isinstance(cohort.source, Extracts):
-        prepared = prepare_extract(reader, cohort.source.ambulance)
-        return prepared.readings.take(prepared.keys.get_indexer(cohort.rows["key"]))
-    return reader.read(cohort.tables[0]).take(cohort.origin.to_numpy())
+    if not isinstance(cohort.source, Extracts):
+        return reader.read(cohort.tables[0]).take(cohort.origin.to_numpy())
+    extract = cohort.source.ambulance
+    if trained_on:  # What an input means is the model's to say, and the layout is the study's.
+        ranges = {name: r for name, r in trained_on.ranges.items() if fitting([name], cohort.names)}
+        changes = {
+            "observations": [*extract.observations, *trained_on.observations],
+            "items": [*extract.items, *trained_on.items],
+            "ranges": extract.ranges | ranges,
+        }
+        extract = extract.model_copy(update=changes)
+    prepared = prepare_extract(reader, extract)
+    return prepared.readings.take(prepared.keys.get_indexer(cohort.rows["key"]))
 
 
 def _source(name: str, extract: AmbulanceExtract) -> str:

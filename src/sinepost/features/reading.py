@@ -33,7 +33,8 @@ class Readings:
     predictors: pd.DataFrame | dict[str, Any]
     """As a cohort's, or one patient's values. What is impossible or unreadable is blank."""
     status: NDArray[np.int8]
-    """A row for each input and then each criterion of the population; a column a patient."""
+    """A row for each input and then each criterion of the population; a column a patient.
+    A raw extract has one row more, for its records' dates and times."""
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         assert isinstance(self.predictors, pd.DataFrame)

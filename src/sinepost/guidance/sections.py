@@ -43,7 +43,8 @@ def _of_models(study: Study, further: FurtherColumns) -> Iterator[Callable[[], o
         if external := study.external:
             model = load_model(external.model)
             reader = InputReader(model.inputs, model.population, external.columns)
-            score_cohort(model, read_cohort(reader, further), external.any_population)
+            readings = read_cohort(reader, further, model.extract)
+            score_cohort(model, readings, external.any_population)
 
     def update() -> None:
         if study.update:

@@ -7,7 +7,8 @@ from sinepost.features.inputs import Input
 from sinepost.models.model_file import ModelFile
 from sinepost.readers.labels import folded
 from sinepost.records import yas
-from sinepost.records.candidates import AGE, NEXT, fitting
+from sinepost.records.ambulance_tables import FOR_LINKAGE
+from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT, fitting
 from sinepost.records.roles import with_given
 from sinepost.records.vital_signs import well_known
 from sinepost.study.cohort import Criterion, ReadyCohort
@@ -15,12 +16,10 @@ from sinepost.study.eligibility import Eligibility
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.files import TableFormat
 
-# These serve linkage, and a record that is being scored may not have them yet.
-_NOT_NEEDED = ("incident", "conveyed", "destination", "department")
-
 
 def with_cohort(model: ModelFile, cohort: ReadyCohort) -> ModelFile:
-    return model.replace(inputs=_with_codes(model.inputs, [cohort]), population=cohort.include)
+    inputs = [_with_codes(entry, [cohort]) for entry in model.inputs]
+    return model.replace(inputs=inputs, population=cohort.include)
 
 
 def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibility) -> ModelFile:
@@ -30,9 +29,12 @@ def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibil
     ages = fitting([AGE, *with_given(yas.ROLES, extract.columns)["age"]], names)
     adults = Criterion(column=min(ages, default=AGE), min=eligible.min_age_years)
     inputs = []
-    for entry in _with_codes(model.inputs, [extract, *extract.children]):
+    for name, entry in zip(names, model.inputs, strict=True):
+        # What preparation works out is not a cell, so its 0 or 99 is never a code.
+        if not ("=" in name or name in (AGE, PREVIOUS_CONTACT)):
+            entry = _with_codes(entry, [extract, *extract.children])
         own = [entry.name, entry.name.removesuffix(NEXT)]
-        given = [limits for name, limits in extract.ranges.items() if fitting([name], own)]
+        given = [limits for column, limits in extract.ranges.items() if fitting([column], own)]
         default = well_known(entry.name)
         declared = entry.possible not in (None, default and default.possible)
         changes = {"possible": given[-1]} if given and not (declared or entry.has_levels) else {}
@@ -40,7 +42,7 @@ def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibil
     anonymous = {"file": [Path()], "sheet": None}
     settings = anonymous | {
         "children": [child.model_copy(update=anonymous) for child in extract.children],
-        "columns": {r: c for r, c in extract.columns.items() if r not in _NOT_NEEDED},
+        "columns": {r: c for r, c in extract.columns.items() if r not in FOR_LINKAGE},
         "ranges": {name: r for name, r in extract.ranges.items() if fitting([name], sources)},
         "timed_by": {name: t for name, t in extract.timed_by.items() if fitting([name], sources)},
         "after_decision": [],
@@ -53,12 +55,11 @@ def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibil
     )
 
 
-def _with_codes(inputs: Sequence[Input], tables: Sequence[TableFormat]) -> list[Input]:
-    def codes(name: str) -> tuple[str, ...]:
-        found = [code for table in tables for code in table.missing]
-        for table in tables:
-            for column, own in table.missing_in.items():
-                found += own if folded(column) in (name, name.removesuffix(NEXT)) else []
-        return tuple(dict.fromkeys(found))
-
-    return [x.model_copy(update={"missing_codes": codes(folded(x.name))}) for x in inputs]
+def _with_codes(entry: Input, tables: Sequence[TableFormat]) -> Input:
+    """A code for any column of only some tables may be a real value in this input's."""
+    name = folded(entry.name)
+    codes = [code for code in tables[0].missing if all(code in table.missing for table in tables)]
+    for table in tables:
+        for column, own in table.missing_in.items():
+            codes += own if folded(column) in (name, name.removesuffix(NEXT)) else []
+    return entry.model_copy(update={"missing_codes": tuple(dict.fromkeys(codes))})

@@ -15,8 +15,8 @@ from sinepost.study.cohort import Criterion
 
 NOTES = {
     Status.MISSING: "required, but missing",
-    Status.UNSEEN: "not a level that the model knows",
-    Status.PARTLY_UNSEEN: "has an item that the model does not know",
+    Status.UNSEEN: "a level that is new, or was rare in training",
+    Status.PARTLY_UNSEEN: "has an item that is new, or was rare in training",
     Status.UNUSUAL: "beyond the usual range",
     Status.BLANKED: "implausible, so taken as missing",
     Status.UNCHECKED: "absent, so the population was not checked",
@@ -79,6 +79,7 @@ class Rules:
     ) -> None:
         """The `pooled` inputs have a term for any other level."""
         names = [entry.name for entry in inputs] + [criterion.column for criterion in population]
+        names.append("a date or time")  # of a raw extract's record; other readings have no such row
         self._max_missing = len(inputs) if max_missing is None else max_missing
         self._wording = [f"{name}: {NOTES.get(status)}" for name in names for status in Status]
         self._wording.append(TOO_MANY_MISSING)

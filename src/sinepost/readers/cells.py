@@ -20,12 +20,16 @@ class BadValues(Exception):
         self.complaint = complaint
 
 
-def refuse(which: Any, complaint: str) -> None:
+class Unsettled(BadValues):
+    """The fault is in how the whole column is written, so no row can be trusted."""
+
+
+def refuse(which: Any, complaint: str, fault: type[BadValues] = BadValues) -> None:
     """Raise `BadValues` if any value is marked. A null marks nothing."""
     if isinstance(which, pa.Array):
         which = which.fill_null(False)
     if np.any(np.asarray(which)):
-        raise BadValues(which, complaint)
+        raise fault(which, complaint)
 
 
 class Cells:

@@ -12,12 +12,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.readers import numbers, times
-from sinepost.readers.cells import BadValues, Cells, code_type, spread
+from sinepost.readers.cells import BadValues, Cells, Unsettled, code_type, spread
 from sinepost.readers.items import JOINER, items_of
 from sinepost.readers.labels import column_labels, folded
+from sinepost.readers.separately import each_number
 from sinepost.readers.source import DATE_KINDS, NUMBER_KINDS, Kind
 from sinepost.readers.text import MISSING_MARKERS, exact_codes, exact_ids, tidy, upper_codes
 from sinepost.study.files import TableFormat
+
+_TEXT_KINDS = ("text", "code", "category", "multiple", "icd10")
 
 
 class Converter:
@@ -34,18 +37,6 @@ class Converter:
         self._kinds = kinds
         self._settings = settings
         self._semicolons = semicolons
-        self._blanked: dict[str, NDArray[np.bool_]] = {}
-
-    def blank_bad_numbers(self) -> dict[str, NDArray[np.bool_]]:
-        """Take numbers that cannot be read as blank from now on, and mark their rows."""
-        for name, cells in self._columns.items():
-            while self._kinds[name] in NUMBER_KINDS and not is_numeric(cells.values):
-                try:
-                    self._numbers(name)
-                    break
-                except BadValues as bad:
-                    self._blanked[name] = bad.which | self._blanked.get(name, False)
-        return {name: self._columns[name].spread(bad, False) for name, bad in self._blanked.items()}
 
     def convert(self, name: str) -> Any:
         """Return a result for each of a column's different values, or raise `BadValues`."""
@@ -70,27 +61,27 @@ class Converter:
                 )
 
     def _numbers(self, name: str) -> NDArray[np.float64]:
-        values = self._columns[name].values
-        if not is_numeric(values):
-            mark = self._settings.decimal_mark
-            values = numbers.read_numbers(
-                self._text(name), mark, lambda: self._decimal_mark, self._semicolons
-            )
-        else:
-            values = numbers.finite(values)
+        values = self._parse_numbers(name)
         for marker in self._declared_markers(name):
             with suppress(ValueError):  # So that 99 also stands for 99.0.
                 values[values == float(marker)] = np.nan
         return values
 
+    def _parse_numbers(self, name: str) -> NDArray[np.float64]:
+        if is_numeric(values := self._columns[name].values):
+            return numbers.finite(values)
+        mark = self._settings.decimal_mark
+        return numbers.read_numbers(
+            self._text(name), mark, lambda: self._decimal_mark, self._semicolons
+        )
+
     def _text(self, name: str) -> pa.Array:
         markers = set(map(folded, MISSING_MARKERS))
-        if self._kinds[name] in ("text", "code", "category", "multiple", "icd10"):
+        if self._kinds[name] in _TEXT_KINDS:
             markers -= set(map(folded, self._settings.not_missing))
         declared = self._declared_markers(name)
         as_floats = [f"{marker}.0" for marker in declared if marker.lstrip("-").isdigit()]
-        text = tidy(self._columns[name].values, [*markers, *declared, *as_floats])
-        return pc.if_else(self._blanked[name], None, text) if name in self._blanked else text
+        return tidy(self._columns[name].values, [*markers, *declared, *as_floats])
 
     def _declared_markers(self, name: str) -> list[str]:
         by_column = self._settings.missing_in
@@ -111,6 +102,34 @@ class Converter:
             if self._kinds[name] in kinds and not is_numeric(cells.values):
                 conventions |= shown(self._text(name))
         return conventions.pop() if len(conventions) == 1 else None
+
+
+class LenientConverter(Converter):
+    """For scoring: a number, flag or time that cannot be read is blank, and stops nothing."""
+
+    @cached_property
+    def blanked(self) -> dict[str, NDArray[np.bool_]]:
+        """For each column, which of its different values were left blank."""
+        return {name: np.zeros(len(cells.values), bool) for name, cells in self._columns.items()}
+
+    def convert(self, name: str) -> Any:
+        while True:
+            try:
+                return super().convert(name)
+            except BadValues as bad:
+                if isinstance(bad, Unsettled) or self._kinds[name] in _TEXT_KINDS:
+                    raise
+                self.blanked[name] |= bad.which
+
+    def _parse_numbers(self, name: str) -> NDArray[np.float64]:
+        mark = "point" if is_numeric(self._columns[name].values) else self._settings.decimal_mark
+        text = self._text(name)
+        values = each_number(text, mark, self._semicolons, (-np.inf, np.inf))
+        self.blanked[name] |= np.isnan(values) & np.asarray(text.is_valid())
+        return values
+
+    def _text(self, name: str) -> pa.Array:
+        return pc.if_else(self.blanked[name], None, super()._text(name))
 
 
 def is_numeric(values: pa.Array) -> bool:

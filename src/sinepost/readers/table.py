@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 
 from sinepost.errors import InputError
 from sinepost.readers.cells import BadValues, Cells, as_dictionary
-from sinepost.readers.convert import Converter, build_column, build_offsets, categorical
+from sinepost.readers.convert import (
+    Converter,
+    LenientConverter,
+    build_column,
+    build_offsets,
+    categorical,
+)
 from sinepost.readers.excel import Sheet
 from sinepost.readers.formats import has_semicolons, open_source
 from sinepost.readers.header import find_columns
@@ -71,8 +77,8 @@ class Table:
         labels. multiple, icd10: text, with the items' labels in order and joined by "; ".
         number, flag: float64. coded_number: a categorical of float64, for wide tables.
         datetime: the UK's clock. time: timedelta. instant: a datetime, and its
-        `offset_column`. Given `marked`, a number that cannot be read is left blank, and its
-        position is put there under the column's name.
+        `offset_column`. Given `marked`, a number, flag or time that cannot be read is left blank,
+        and its position is put there under the column's name.
         """
         problems: list[str] = []
         files, converted = [], []
@@ -86,13 +92,16 @@ class Table:
                 problems += error.problems
                 continue
             files.append(columns)
-            converter = Converter(columns, kinds, self.settings, has_semicolons(source))
-            if marked is not None:
-                for name, unread in converter.blank_bad_numbers().items():
-                    places = np.flatnonzero(unread) + sum(len(earlier) for earlier in row_numbers)
-                    marked[name] = np.concatenate([marked.get(name, places[:0]), places])
-            row_numbers.append(rows)
+            strictness = Converter if marked is None else LenientConverter
+            converter = strictness(columns, kinds, self.settings, has_semicolons(source))
             converted.append(self._convert(source, converter, columns, rows, problems))
+            if marked is not None and isinstance(converter, LenientConverter):
+                for name, blanked in converter.blanked.items():
+                    if blanked.any():
+                        places = np.flatnonzero(columns[name].spread(blanked, False))
+                        earlier = marked.get(name, places[:0])
+                        marked[name] = np.append(earlier, places + sum(map(len, row_numbers)))
+            row_numbers.append(rows)
         if problems:
             raise InputError(*problems)
         self._row_numbers = row_numbers

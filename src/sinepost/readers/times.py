@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sinepost.readers.cells import matches, refuse
+from sinepost.readers.cells import Unsettled, matches, refuse
 from sinepost.readers.spellings import DATE_ORDERS, date_readings, read_clock
 
 TIME_ZONE = "Europe/London"
@@ -113,12 +113,14 @@ def _read_dates(
                     doubtful[codes],
                     "nothing shows whether a date such as 01/07/2019 is in July or January. "
                     f"Set `date_order` to {' or '.join(best)}",
+                    Unsettled,
                 )
             order = shown or order
     refuse(
         np.isnat(dates[order])[codes],
         f"not a date with the {order.replace('_', ' ')}, as the column is read. "
         "Correct it, or `date_order`",
+        Unsettled,
     )
     return dates[order][codes]
 
@@ -149,6 +151,7 @@ def read_times_of_day(text: pa.Array, use_offsets: bool) -> NDArray[np.timedelta
         zoned & ~dated,
         "a time with Z or an offset cannot be put on the UK's clock without its date. Give both "
         "in one column, or set `utc_offsets: ignore` if it is a UK clock time already",
+        Unsettled,
     )
     local = read_datetimes(pc.if_else(zoned, text, None), None, lambda: None, use_offsets).clock
     return np.where(np.isnat(local), since_midnight, local - local.astype("M8[D]"))

@@ -25,9 +25,12 @@ _AGE = re.compile(r"(?:(-?\d+(?:[.,]\d+)?)|unknown|not known) *([a-z]*)")
 
 
 def ages_in_years(
-    ages: pd.Series, units: pd.Series | None, locate: Callable[[int], str]
+    ages: pd.Series, units: pd.Series | None, locate: Callable[[int], str] | None
 ) -> pd.Series:
-    """Read ages such as 80, `80Y` or `UnknownY`. A unit beside the number outranks the column's."""
+    """Read ages such as 80, `80Y` or `UnknownY`. A unit beside the number outranks the column's.
+
+    Any other is an error or, with no way to `locate` it, infinite.
+    """
     age_code, age_texts = pd.factorize(ages)
     unit_code, unit_texts = pd.factorize(units) if units is not None else (-1, [])
     written = [*(str(unit).casefold() for unit in unit_texts), ""]
@@ -39,6 +42,9 @@ def ages_in_years(
         found = _AGE.fullmatch(age_texts[number // len(written)].casefold())
         unit = found and (found[2] or written[number % len(written)])
         if not found or (found[1] and unit not in UNITS_A_YEAR):
+            if not locate:
+                years[place] = np.inf
+                continue
             raise InputError(
                 f"{locate(int(np.argmax(pair == place)))}, column {ages.name!r}: this is not an "
                 "age in years, months, weeks, days or hours (80, or 80Y). Correct it or its unit, "

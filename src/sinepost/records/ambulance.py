@@ -11,7 +11,8 @@ from sinepost.errors import InputError
 from sinepost.readers.table import Marks, Table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ages import AGE_BLANKED, AGE_RANGE, ages_in_years
-from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, read_parts
+from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, Scoring, read_parts
+from sinepost.records.candidates import AGE
 from sinepost.records.clock import TWO_READINGS, instants, lacks_time_of_day, seconds, two_readings
 from sinepost.records.contacts import previous_contact
 from sinepost.records.findings import HIGHEST_TAKEN, Findings
@@ -36,10 +37,12 @@ class Ambulance:
     adjustments: pd.DataFrame
     record_of_row: NDArray[np.intp]
     """For each row of the main table, or -1 if it is part of none."""
+    mistimed: NDArray[np.intp]
+    """The records that had a date or time which could not be read. Only when scoring."""
     blanked: Marks
     """For a predictor, the records that had a value outside its range."""
     unreadable: Marks
-    """For a column, the records that had a number which a lenient reading left blank."""
+    """For a column, the records that had a cell which could not be read. Only when scoring."""
 
 
 def read_ambulance(
@@ -48,13 +51,13 @@ def read_ambulance(
     emergency_columns: Collection[str] = (),
     *,
     tables: Sequence[Table] = (),
-    lenient: bool = False,
+    scoring: Scoring | None = None,
 ) -> Ambulance:
     """`emergency_columns` are the other extract's, which are kept out of the predictors.
 
     `tables` are the extract's own, if they are open already.
     """
-    parts, candidates = read_parts(extract, predictors, emergency_columns, tables, lenient)
+    parts, candidates = read_parts(extract, predictors, emergency_columns, tables, scoring)
     adjustments = Adjustments("ambulance")
     main = parts[0]
     number, keys = pd.factorize(main.cells[main.roles["record"]], sort=True)
@@ -73,6 +76,9 @@ def read_ambulance(
     adjustments.note(main.roles["time"], TWO_READINGS, two_readings(records))
     owners = [renumbered[owner] for owner in owners]
     left_scene = _left_scene(parts, owners, seconds(records["earliest"]))
+    unreadable = _unreadable(parts, owners)
+    clocks = {column for part in parts for column in part.cells.select_dtypes(["M", "m"])}
+    mistimed = [unreadable[column] for column in clocks & unreadable.keys()]
     findings = Findings(parts, owners, records, left_scene, extract, adjustments)
     return Ambulance(
         records,
@@ -80,15 +86,16 @@ def read_ambulance(
         pd.concat([rows.table(), flow.table()], ignore_index=True),
         adjustments.table(),
         owners[0],
+        np.concatenate([owners[0][:0], *mistimed]),
         findings.blanked,
-        _unreadable(parts, owners),
+        unreadable,
     )
 
 
 def _unreadable(parts: Sequence[Part], owners: Sequence[NDArray[np.intp]]) -> Marks:
     records: Marks = {}
     for part, owner in zip(parts, owners, strict=True):
-        for column, rows in part.unreadable.items():
+        for column, rows in (part.unreadable or {}).items():
             found = owner[rows][owner[rows] >= 0]
             records[column] = np.union1d(records.get(column, found), found)
     return records
@@ -164,7 +171,10 @@ def _role_columns(part: Part, adjustments: Adjustments) -> dict[str, pd.Series]:
         columns |= instants(cells, roles["time"], roles.get("time_of_day"))
     if "age" in roles:
         units = cells[roles["age_unit"]] if "age_unit" in roles else None
-        years = ages_in_years(cells[roles["age"]], units, part.table.locate)
+        locate = part.table.locate if part.unreadable is None else None
+        years = ages_in_years(cells[roles["age"]], units, locate)
+        if part.unreadable is not None:
+            part.unreadable[AGE] = np.flatnonzero(np.isinf(years))
         columns["age_years"] = years.where(years.between(*AGE_RANGE))
         blanked = years.notna() & columns["age_years"].isna()
         adjustments.note(roles["age"], AGE_BLANKED, cells.loc[blanked, roles["record"]].nunique())

@@ -32,7 +32,17 @@ KINDS: dict[str, Kind] = {
     "observation_time": "instant",
 }
 DEPARTURE_ROLES = ("left_scene", "reached_hospital")
+FOR_LINKAGE = ("incident", "conveyed", "destination", "department")
+"""A record that is being scored may not have these yet."""
 OF_EACH_TABLE = ("record", "observation_type", "observation_time")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """A reading for a finished model, in which a bad cell affects only its own record."""
+
+    flags: Collection[str]
+    """The numeric columns that hold a yes or no, which no other column may."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,8 @@ class Part:
     timed_by: dict[str, str]
     """For a column, the one that says when each of its values was recorded."""
     cells: pd.DataFrame
-    unreadable: Marks
-    """For a column of numbers, the rows that a lenient reading left blank."""
+    unreadable: Marks | None
+    """When scoring: for a column, the rows that were left blank as they cannot be read."""
 
 
 def read_parts(
@@ -54,7 +64,7 @@ def read_parts(
     predictors: Predictors,
     emergency_columns: Collection[str],
     tables: Sequence[Table] = (),
-    lenient: bool = False,
+    scoring: Scoring | None = None,
 ) -> tuple[list[Part], list[Candidate]]:
     """Return the tables, with the main one first, and the predictors to make from them."""
     names = with_given({role: yas.ROLES.get(role, []) for role in KINDS}, extract.columns)
@@ -85,7 +95,7 @@ def read_parts(
     parts = []
     for table, found in zip(tables, roles, strict=True):
         with problems.gathering():
-            parts.append(_read(table, found, candidates, extract, lenient))
+            parts.append(_read(table, found, candidates, extract, scoring))
     problems.raise_any()
     return parts, candidates
 
@@ -135,8 +145,10 @@ def _read(
     roles: dict[str, str],
     candidates: Sequence[Candidate],
     extract: AmbulanceExtract,
-    lenient: bool,
+    scoring: Scoring | None,
 ) -> Part:
+    if scoring:
+        roles = {role: column for role, column in roles.items() if role not in FOR_LINKAGE}
     columns = {folded(column) for column in table.columns}
     kinds: dict[str, Kind] = {}
     for candidate in candidates:
@@ -169,5 +181,8 @@ def _read(
     helpers |= {marker: "category" for marker, _ in yas.AT_HOSPITAL.values()}
     helpers |= {column: KINDS[role] for role, column in roles.items()}
     kinds = {column: kind for column, kind in helpers.items() if column in columns} | kinds
+    if not scoring:
+        return Part(table, roles, timed_by, table.read(kinds), None)
+    kinds |= {c: "flag" for c in scoring.flags if kinds.get(c) == "coded_number"}
     marks: Marks = {}
-    return Part(table, roles, timed_by, table.read(kinds, marks if lenient else None), marks)
+    return Part(table, roles, timed_by, table.read(kinds, marks), marks)

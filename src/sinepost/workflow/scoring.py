@@ -10,4 +10,5 @@ from sinepost.workflow.job import Job
 
 
 def cohort_inputs(job: Job, model: ModelFile, columns: Mapping[str, str] | None = None) -> Readings:
-    return read_cohort(InputReader(model.inputs, model.population, columns), further_columns(job))
+    reader = InputReader(model.inputs, model.population, columns)
+    return read_cohort(reader, further_columns(job), model.extract)
