@@ -11,6 +11,11 @@ from scipy import sparse
 from sinepost.study.learner import Hyperparameters, Learner
 
 
+class _Booster(xgboost.Booster):
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        """Our columns have no names. Checking them at each round is a third of a small fit."""
+
+
 def bin_rows(
     matrix: sparse.csr_matrix,
     outcome: NDArray[np.bool_],
@@ -39,7 +44,7 @@ def boost(
         **hyperparameters.model_dump(),
     }
     # xgboost.train adds callbacks and a copy of the model, a tenth of the time of a small fit.
-    booster = xgboost.Booster(parameters, [binned])
+    booster = _Booster(parameters, [binned])
     for number in range(rounds):
         booster.update(binned, number)
     return booster
