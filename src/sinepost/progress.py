@@ -11,7 +11,7 @@ class Progress:
 
     def __init__(self, label: str, total: float) -> None:
         self._label = label
-        self._total = total
+        self.total = total
         self._done = 0.0
         self._started = self._last_shown = time.monotonic()
         self._lock = threading.Lock()
@@ -25,7 +25,7 @@ class Progress:
             if now - self._last_shown < max(SECONDS_BETWEEN_LINES, min(elapsed / 10, 300)):
                 return
             self._last_shown = now
-            share = min(self._done / self._total, 0.99)  # the total may be an estimate
+            share = min(self._done / self.total, 0.99)  # the total may be an estimate
         if share > 0:
             left = duration(elapsed * (1 - share) / share)
             print(f"  {self._label}: {share:.0%} done, about {left} left", flush=True)

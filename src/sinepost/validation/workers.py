@@ -40,11 +40,13 @@ class Workers:
         self, caller: Callable[[Item], Answer], items: Sequence[Item], progress: Progress
     ) -> list[Answer]:
         """Run `caller` on all items side by side. Each spends its time waiting in `gather`."""
+        own = items[self._shard or slice(None)]
+        progress.total *= len(own) / len(items) if self._shard else 1
         self._progress = progress
         self._pool = ThreadPoolExecutor(self._threads)
         callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self._threads))
         try:
-            answers = list(callers.map(caller, items[self._shard or slice(None)]))
+            answers = list(callers.map(caller, own))
         finally:
             # After an error or Ctrl-C, this fails the waiting callers and so ends them.
             self._pool.shutdown(cancel_futures=True)
