@@ -25,18 +25,25 @@ def chromium():
         browser.close()
 
 
+@pytest.fixture(scope="module")
+def shared_tab(chromium):
+    """A new window costs more than most tests do."""
+    return chromium.new_page(offline=True)
+
+
 @pytest.fixture
-def open_page(chromium, tmp_path):
+def open_page(chromium, shared_tab, tmp_path):
     """Return a function that opens a file, or HTML given as text, and returns Playwright's page.
 
-    The test fails if a page raises or logs an error, or asks for anything besides itself.
+    The test fails if a page raises or logs an error, or asks for anything besides itself. One
+    that sets the clock needs `own_window`, since that cannot be undone.
     """
-    contexts, faults = [], []
+    opened, faults = [], []
 
-    def open_page(source, viewport=DESKTOP, **options):
+    def open_page(source, viewport=DESKTOP, own_window=False, **options):
         path = source
         if isinstance(source, str):
-            path = tmp_path / f"page-{len(contexts)}.html"
+            path = tmp_path / f"page-{len(opened)}.html"
             path.write_text(source, encoding="utf-8")
         address = path.resolve().as_uri()
 
@@ -48,17 +55,27 @@ def open_page(chromium, tmp_path):
             if message.type == "error":
                 faults.append(f"logged {message.text}")
 
-        contexts.append(chromium.new_context(offline=True, viewport=viewport, **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(f"raised {error}"))
-        page.on("console", note_message)
-        page.on("request", note_request)
+        def note_error(error):
+            faults.append(f"raised {error}")
+
+        is_new = own_window or options or opened
+        page = chromium.new_page(offline=True, **options) if is_new else shared_tab
+        page.set_viewport_size(viewport)
+        listeners = {"request": note_request, "console": note_message, "pageerror": note_error}
+        for event, listener in listeners.items():
+            page.on(event, listener)
+        opened.append((page, listeners))
         page.goto(address)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for page, listeners in opened:
+        if page is not shared_tab:
+            page.close()
+            continue
+        page.emulate_media(media="null", color_scheme="null")
+        for event, listener in listeners.items():
+            page.remove_listener(event, listener)
     assert faults == []
 
 

@@ -72,8 +72,9 @@ def test_a_value_and_not_measured_each_withdraw_the_other(crew_with):
     assert "few patients had values like this: Pulse." in crew.result
 
 
-def test_the_first_keystroke_withdraws_a_score_and_half_a_number_raises_no_flag(crew_with):
-    crew = crew_with(constant(0.3), red_flags={"variable": "pulse", "below": 40})
+def test_the_first_keystroke_withdraws_a_score_and_half_a_number_raises_no_flag(open_page):
+    settings = Calculator(red_flags={"variable": "pulse", "below": 40})
+    crew = Crew(open_page(render_calculator(constant(0.3), settings), own_window=True))
     crew.page.clock.install()
     crew.types("Age", "40")
     crew.types("Pulse", "80")

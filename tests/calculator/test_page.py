@@ -96,7 +96,8 @@ def test_the_studys_text_stays_text(open_page):
 )
 def test_every_state_is_accessible_and_fits_the_screen(open_page, viewport, scheme):
     settings = Calculator(red_flags={"variable": "pulse", "above": 130}, review_date="2020-01-01")
-    page = open_page(render_calculator(MODELS["points"](), settings), viewport, color_scheme=scheme)
+    page = open_page(render_calculator(MODELS["points"](), settings), viewport)
+    page.emulate_media(color_scheme=scheme)
     crew = Crew(page)
 
     def check():
@@ -123,7 +124,7 @@ def test_the_page_says_what_it_is_and_how_its_model_did(open_page):
             {"measure": "slope", "estimate": None},
         ],
     )
-    page = open_page(render_calculator(model, Calculator(review_date="2030-01-31")))
+    page = open_page(render_calculator(model, Calculator(review_date="2030-01-31")), own_window=True)
 
     assert page.locator("dd").all_inner_texts() == [
         "Visits. Logistic regression",
