@@ -160,3 +160,13 @@ def test_too_many_terms_and_an_unknown_learner_are_refused(cohort, monkeypatch):
         fit("lasso", cohort[1], cohort[0]["event"])
     with pytest.raises(InputError, match=r"no learner 'svm'\. Choose from logistic"):
         make_learner("svm", 1)
+
+
+def test_a_lassos_file_does_not_score_a_rare_level_as_missing():
+    levels = ["common"] * 600 + [None] * 200 + [f"rare {n}" for n in range(20)]
+    outcome = np.where(pd.isna(levels), np.arange(820) % 5 > 0, np.arange(820) % 5 == 0)
+    inputs = inputs_of(pd.DataFrame({"complaint": levels}))
+
+    fitted = fit("lasso", inputs, outcome)
+
+    np.testing.assert_allclose(fitted.model().risks(inputs.predictors), fitted.risks(inputs)[-1])

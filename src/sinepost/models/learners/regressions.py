@@ -127,15 +127,17 @@ def _summed(dummies: _Dummies, coefficients: Floats, facts: dict[str, float]) ->
     """`coefficients` has a row for each setting, with the intercept first."""
     layout, (intercept, *slopes) = dummies.layout, coefficients[-1]
     used = np.flatnonzero(slopes).tolist()
+    facts, needed = facts | {"terms": len(used)}, {layout.terms[at].variable for at in used}
+    # Without its `other` term, even one worth nothing, a rare level would be scored as missing.
+    others = [at for at, t in enumerate(layout.terms) if t.kind == "other" and t.variable in needed]
+    used = sorted({*used, *others})
     score = Linear(
         intercept=intercept,
         terms=tuple(layout.terms[at] for at in used),
         coefficients=tuple(slopes[at] for at in used),
     )
     risks = _risks(lambda inputs: layout.matrix(inputs.predictors), coefficients)
-    return Fitted(
-        risks, facts | {"terms": len(used)}, partial(ModelFile.of, score, dummies.variables)
-    )
+    return Fitted(risks, facts, partial(ModelFile.of, score, dummies.variables))
 
 
 def _risks(
