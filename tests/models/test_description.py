@@ -65,6 +65,29 @@ def test_the_file_gives_away_no_extreme_value_or_rare_level():
     assert b"tiger" not in model.to_bytes()
 
 
+def test_a_frequent_callers_level_is_as_rare_as_any_one_persons():
+    frame = small_cohort().assign(person=lambda rows: rows.index.where(rows.index >= 12, 0))
+    frame.loc[:11, "complaint"] = "bitten by a tiger"
+    frame.loc[12:23, "complaint"] = "stung"
+    stump = {"max_depth": 1, "min_child_weight": 20}
+
+    model = fit_trees(frame, 10, stump, categorical="complaint").model
+
+    assert b"stung" in model.to_bytes() and b"tiger" not in model.to_bytes()
+
+
+def test_trees_give_no_risk_without_a_measurement_that_nobody_lacked():
+    patient = fitted().frame.iloc[0].to_dict()
+
+    blank, hottest = (
+        finished("trees").risks(fitted().cohort.predictors.assign(temp=x)) for x in (np.nan, 45.0)
+    )
+    answer = sinepost.predict(finished("trees"), patient | {"temp": None})
+
+    assert np.array_equal(blank, hottest)  # which is how XGBoost would take it
+    assert (answer["risk"], answer["risk_notes"]) == (None, "temp: required, but missing")
+
+
 def test_leaves_count_people_not_visits():
     frame = small_cohort(rows=900).assign(person=lambda rows: rows.index % 60)
     run = fit_trees(frame, 5, numeric=["age", "pulse"])

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
@@ -24,6 +24,8 @@ FEW_PATIENTS = 10
 _TAIL = 0.005
 _USUALLY = 0.99
 
+People = NDArray[np.intp]
+
 
 def describe_model(
     model: ModelFile,
@@ -35,8 +37,9 @@ def describe_model(
 ) -> ModelFile:
     """Add what the training cohort shows, and any other `fields`. No risk changes."""
     given = {folded(name): entry for name, entry in (details or {}).items()}
+    people = _people(rows)
     inputs = [
-        _described(entry, predictors[entry.name], given.get(folded(entry.name)), model)
+        _described(entry, predictors[entry.name], people, given.get(folded(entry.name)), model)
         for entry in model.inputs
     ]
     if not isinstance(model.score, Trees):
@@ -64,17 +67,24 @@ def require_known_names(details: Mapping[str, VariableDetails], columns: list[st
         )
 
 
+def _people(rows: pd.DataFrame) -> People:
+    """Number the different people. A row with no patient is a person of its own."""
+    person = pd.factorize(rows["patient"])[0] if "patient" in rows else -1
+    return np.where(person < 0, len(rows) + np.arange(len(rows)), person)
+
+
 def _described(
-    entry: Input, column: pd.Series, given: VariableDetails | None, model: ModelFile
+    entry: Input,
+    column: pd.Series,
+    people: People,
+    given: VariableDetails | None,
+    model: ModelFile,
 ) -> Input:
     known = Measurement(entry.name)
     changes: dict[str, Any] = {}
-    # A sum would read the blank as 0, or as the reference level.
-    if not (isinstance(model.score, Trees) or entry.blank_means_none or column.hasnans):
-        changes["required"] = True
     if entry.has_levels:
         known = Measurement((well_known(entry.name) or known).label)
-        changes["levels"] = _listed_levels(entry, column, model)
+        changes["levels"] = _listed_levels(entry, column, people, model)
     else:
         values = column.dropna().to_numpy(dtype=np.float64)
         yes_or_no = bool(np.isin(values, (0, 1)).all()) and not (given and given.possible)
@@ -83,6 +93,10 @@ def _described(
         usual = well_known(entry.name)
         if usual and _fits(usual, values, yes_or_no):
             known = usual
+    # Where no blank was ever seen, a sum reads one as 0, and a tree as an extreme measurement.
+    is_dummy = entry.has_levels or changes["indicator"]
+    if not (entry.blank_means_none or column.hasnans):
+        changes["required"] = not (is_dummy and isinstance(model.score, Trees))
     for name in ("label", "unit", "possible"):
         changes[name] = getattr(entry, name) or getattr(known, name)
     changes |= given.model_dump(exclude_none=True) if given else {}
@@ -98,16 +112,21 @@ def _fits(known: Measurement, values: NDArray[np.float64], yes_or_no: bool) -> b
     return bool(typical) and not yes_or_no
 
 
-def _listed_levels(entry: Input, column: pd.Series, model: ModelFile) -> list[str]:
+def _listed_levels(entry: Input, column: pd.Series, people: People, model: ModelFile) -> list[str]:
     """Leave out a rare level's name, which may be one patient's, where no risk depends on it."""
-    terms = [term for term in model.terms if term.variable == entry.name]
-    if any(term.kind in ("other", "missing") for term in terms):
+    parts = [part for part in (model.score, model.update) if part and not isinstance(part, Trees)]
+    pairs = (pair for part in parts for pair in zip(part.terms, part.coefficients, strict=True))
+    worth = {term.kind: x for term, x in pairs if term.variable == entry.name}
+    if worth.get("other", worth.get("missing")):  # what an unlisted level would add
         return list(entry.levels)
-    counts: Counter[str] = Counter()
-    for label, count in column.value_counts(dropna=False).items():
-        counts.update(dict.fromkeys(levels_in(None if pd.isna(label) else label, entry), count))
-    used = {level for term in terms for level in term.levels}
-    return [level for level in entry.levels if level in used or counts[level] >= FEW_PATIENTS]
+    had_by: dict[str, set[int]] = defaultdict(set)
+    seen = pd.DataFrame({"label": column.array, "person": people}).drop_duplicates()
+    enough = seen.groupby("label", dropna=False, observed=True).head(FEW_PATIENTS)
+    for label, person in enough.itertuples(index=False):
+        for level in levels_in(None if pd.isna(label) else label, entry):
+            had_by[level].add(person)
+    used = {level for term in model.terms if term.variable == entry.name for level in term.levels}
+    return [x for x in entry.levels if x in used or len(had_by[x]) >= FEW_PATIENTS]
 
 
 def _usual_range(values: NDArray[np.float64]) -> tuple[float, float] | None:

@@ -14,5 +14,5 @@ class VariableDetails(Section):
     possible: Range | None = None
     """As `[lowest, highest]`. The finished model gives no risk for a value outside this."""
     required: bool | None = None
-    """The finished model gives no risk without it. By default, a regression or points score
-    requires what no patient lacked in training."""
+    """The finished model gives no risk without it. By default it requires what no patient
+    lacked in training or, if it is made of trees, only such measurements."""
