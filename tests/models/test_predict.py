@@ -11,7 +11,11 @@ from typer.testing import CliRunner
 import sinepost
 from sinepost import InputError
 from sinepost.cli.main import app
+from sinepost.features.inputs import Input
+from sinepost.features.terms import Term
+from sinepost.models.model_file import ModelFile
 from sinepost.models.provenance import with_cohort
+from sinepost.models.sums import Linear
 from sinepost.readers import delimited
 from sinepost.study.cohort import ReadyCohort
 
@@ -81,10 +85,14 @@ def test_a_patient_scores_the_same_alone_or_in_a_batch_however_cells_are_spelt(k
         ({"pulse": 301}, False, "pulse: impossible"),
         ({"fall": 2}, False, "fall: impossible"),
         ({"temp": "warm"}, False, "temp: unreadable or ambiguous"),
-        ({"age": None}, False, "age: needed to check the model's population"),
+        ({"complaint": "1.08829E+15"}, False, "complaint: unreadable or ambiguous"),
         ({"age": 17}, False, "age: beyond the usual range; age: outside the model's population"),
-        (dict.fromkeys(["pulse", "pain", "temp"]), True, None),
-        (dict.fromkeys(["pulse", "pain", "temp", "fall"]), False, "too many inputs are missing"),
+        (dict.fromkeys(["pulse", "complaint", "ethnic"]), True, None),
+        (
+            dict.fromkeys(["pulse", "complaint", "ethnic", "fall"]),
+            False,
+            "too many inputs are missing",
+        ),
     ],
 )
 def test_the_stated_rules_are_followed_and_noted(change, scored, notes):
@@ -92,6 +100,19 @@ def test_the_stated_rules_are_followed_and_noted(change, scored, notes):
 
     assert (answer["risk"] is not None, answer["risk_notes"]) == (scored, notes)
     assert (answer["flagged"] is not None) == scored
+
+
+@pytest.mark.parametrize("columns", [["age", "temp"], list(PATIENT)])
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float64"])
+def test_a_frame_of_one_row_is_read_as_a_longer_one_whatever_its_types(columns, dtype):
+    terms = [Term(variable="temp"), Term(variable="age")]
+    inputs = [Input(name=term.variable, kind="number") for term in terms]
+    model = ModelFile.of(Linear(intercept=0, terms=terms, coefficients=[0.01, 0.01]), inputs)
+    frame = pd.DataFrame([PATIENT] * 2)[columns].astype({"temp": dtype, "age": "int32"})
+
+    one, two = (sinepost.predict(model, rows) for rows in (frame[:1], frame))
+
+    pd.testing.assert_frame_equal(one, two[:1], check_exact=True)
 
 
 def test_an_unseen_level_scores_as_missing():
@@ -118,6 +139,7 @@ def test_the_studys_missing_codes_and_population_travel_with_the_model():
 
     assert notes(pulse=998.0, arrival="ambulance") is None
     assert notes(arrival="walked") == "arrival: outside the model's population"
+    assert notes(arrival=None) == "arrival: needed to check the model's population"
     assert notes() == "arrival: absent, so the population was not checked"
     assert sinepost.predict(model, PATIENT | {"arrival": "walked"}, any_population=True)["risk"]
 
@@ -132,6 +154,18 @@ def test_a_missing_column_is_an_error_unless_it_is_named(as_given):
         sinepost.predict(finished("trees"), patient)
     renamed = sinepost.predict(finished("trees"), patient, columns={"pulse": "hr"})
     assert np.all(renamed["risk"] == sinepost.predict(finished("trees"), PATIENT)["risk"])
+
+
+@pytest.mark.parametrize("as_given", [dict, lambda patient: pd.DataFrame([patient])])
+def test_an_input_given_twice_is_an_error(as_given):
+    with pytest.raises(InputError, match="2 columns named 'pulse'"):
+        sinepost.predict(finished("trees"), as_given(PATIENT | {"Pulse": 140}))
+
+
+def test_arguments_of_the_wrong_kind_are_explained():
+    for arguments in [(fitted().frame, finished("trees")), ("tmacs", [CHEST_PAIN])]:
+        with pytest.raises(InputError, match="a model or its path, and then a data frame"):
+            sinepost.predict(*arguments)
 
 
 def test_a_file_is_streamed_in_order_with_its_own_cells_and_one_bad_cell_stops_nothing(

@@ -7,6 +7,7 @@ from typing import Any, overload
 import pandas as pd
 
 from sinepost.api.scorer import Data, Scorer, require_free
+from sinepost.errors import InputError
 from sinepost.models.loading import load_model
 from sinepost.models.model_file import ModelFile
 from sinepost.models.prediction import as_frame, as_values
@@ -30,6 +31,11 @@ def predict(
     for an input that is named differently), `children` (a raw extract's further tables),
     `any_population`, and a study's settings for reading a table, such as `decimal_mark`.
     """
+    if not (isinstance(model, Model) and isinstance(patients, Data | Mapping | pd.Series)):
+        raise InputError(
+            "Give predict a model or its path, and then a data frame, a file's path or one "
+            "patient's mapping."
+        )
     scorer = Scorer(model if isinstance(model, ModelFile) else load_model(model), **options)
     if isinstance(patients, Mapping | pd.Series):
         return as_values(scorer.one(dict(patients.items())))

@@ -16,6 +16,7 @@ from sinepost.features.extracts import PreparedExtract, is_raw, prepare_extract
 from sinepost.features.reading import InputReader, Readings
 from sinepost.models.model_file import ModelFile
 from sinepost.models.prediction import added_columns, as_arrow
+from sinepost.readers.labels import folded_names
 from sinepost.readers.table import Table, open_table, table_of_frame
 from sinepost.readers.writing import csv_header, csv_lines
 from sinepost.records import yas
@@ -51,14 +52,15 @@ class Scorer:
         *,
         contributors: int = 0,
         columns: Mapping[str, str] | None = None,
-        children: Sequence[Data] = (),
+        children: Data | Sequence[Data] = (),
         any_population: bool = False,
         **reading: Any,
     ) -> None:
         if not 0 <= contributors <= MAX_CONTRIBUTORS:
             raise InputError(f"Ask for between 0 and {MAX_CONTRIBUTORS} contributors.")
         self.tally = Tally()
-        self._model, self._contributors, self._children = model, contributors, children
+        self._model, self._contributors = model, contributors
+        self._children = [children] if isinstance(children, Data) else children
         self._any_population, self._extract = any_population, model.extract
         self._reading: dict[str, Any] = {}
         if reading:
@@ -69,7 +71,7 @@ class Scorer:
             self._reader = InputReader(model.inputs, model.population, columns)
 
     def one(self, patient: Mapping[str, Any]) -> Columns:
-        if self._reading or self._children or self._is_raw(patient):
+        if not self._is_simple(tuple(patient)):
             [(columns, _)] = self.batches(self.open(pd.DataFrame([patient])))
             return columns
         readings = self._reader.read_one(patient)
@@ -78,15 +80,19 @@ class Scorer:
 
     def only_patient(self, frame: pd.DataFrame) -> dict[str, Any] | None:
         """Return a ready table of one row as a mapping, which is far quicker to score."""
-        names = frame.columns.tolist()
-        if len(frame) != 1 or not frame.columns.is_unique or self._is_raw(names):
+        if len(frame) != 1 or not self._is_simple(names := tuple(frame.columns.tolist())):
             return None
-        patient = dict(zip(names, frame.to_numpy(dtype=object)[0].tolist(), strict=True))
-        if not all(name in patient for name in self._reader.columns[: len(self._model.inputs)]):
+        # A row of mixed types keeps each cell's own, and is the quicker way to take text.
+        row = frame.iloc[0]
+        cells = row.to_numpy() if row.dtype == object else frame.to_numpy(dtype=object)[0]
+        patient = dict(zip(names, cells.tolist(), strict=True))
+        needed = tuple(self._reader.columns[: len(self._model.inputs)])
+        if not folded_names(needed) <= folded_names(names):
             return None
-        for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
-            if dtype.type is np.float32 and patient[name] is not pd.NA:
-                patient[name] = float(str(np.float32(patient[name])))  # 36.6, not 36.599998
+        if row.dtype != object:
+            for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
+                if dtype.type is np.float32 and patient[name] is not pd.NA:
+                    patient[name] = np.float32(patient[name])
         return patient
 
     def open(self, data: Data) -> Table:
@@ -126,6 +132,11 @@ class Scorer:
                     require_free(table.header, added, table.name)
                     file.write(csv_header([*table.header, *added]))
                 file.write(csv_lines([*written, *map(as_arrow, added.values())]))
+
+    def _is_simple(self, names: tuple[Any, ...]) -> bool:
+        """Whether one patient's cells can be read with none of a table's preparation or checks."""
+        repeated = len(folded_names(names)) < len(names)
+        return not (self._reading or self._children or repeated or self._is_raw(names))
 
     def _is_raw(self, columns: Iterable[Any]) -> bool:
         return self._extract is not None and is_raw(columns, self._extract)

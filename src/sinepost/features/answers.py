@@ -26,7 +26,9 @@ from sinepost.readers.text import MISSING_MARKERS, tidy
 from sinepost.readers.typed_files import mixed_cells
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
+_ROUNDED_CODE = re.compile(r"-?\d[.,]\d+[eE]\+\d+")  # by a spreadsheet
 _USUAL_MARKERS = frozenset(["", *map(folded, MISSING_MARKERS)])
+_LONGEST_CODE = 1e6  # that single precision holds exactly
 _BEYOND_A_LIMIT = r"^[<>≤≥]=?\s*"
 
 
@@ -93,12 +95,13 @@ class NumberReader:
 
     def one(self, cell: Any) -> tuple[float, int]:
         """As `many`, but quick for the usual cell."""
+        cell = _plain(cell)
         if isinstance(cell, str) and cell not in self._markers and not self._spelling.decimal_mark:
             plain = FLAGS.get(cell.lower(), cell) if self._entry.indicator else cell
             cell = float(plain) if _PLAIN_NUMBER.fullmatch(plain) else cell
-        if _is_blank(cell):
+        if cell is None:
             return math.nan, self._statuses[-1]
-        if isinstance(cell, float | int | np.integer) and self._entry.kind == "number":
+        if isinstance(cell, float | int) and self._entry.kind == "number":
             number = math.nan if cell in self._codes else float(cell)
             status = self._statuses[self._edges.searchsorted(number, "right")]
             if self._entry.indicator or not isinstance(cell, bool):
@@ -141,8 +144,10 @@ class LevelReader:
 
     def one(self, cell: Any) -> tuple[str | None, int]:
         """As `many`, but quick for the usual cell."""
-        if _is_blank(cell):
+        if (cell := _plain(cell)) is None:
             return _read_level(self, "")
+        if isinstance(cell, float) and cell.is_integer() and abs(cell) < _LONGEST_CODE:
+            cell = int(cell)
         if isinstance(cell, int) or (isinstance(cell, str) and cell[:1] not in "=' "):
             return _read_level(self, str(cell))
         return _read_level(self, tidy(mixed_cells([cell], "category"), ())[0].as_py() or "")
@@ -151,6 +156,8 @@ class LevelReader:
         entry, label = self._entry, None
         if folded(text) in self._markers:
             pass
+        elif _ROUNDED_CODE.fullmatch(text):
+            return None, Status.UNREADABLE
         elif entry.kind == "multiple":
             items = {self._aliases.get(item, item) for item in items_of(text, entry.icd10)}
             label = JOINER.join(sorted(items)) or None
@@ -168,5 +175,10 @@ class LevelReader:
 _read_level = lru_cache(maxsize=1 << 16)(LevelReader.read)
 
 
-def _is_blank(cell: Any) -> bool:
-    return cell is None or cell is pd.NA or cell is pd.NaT or (cell != cell) is True
+def _plain(cell: Any) -> Any:
+    """Return one of Python's own values in place of NumPy's, and None for any blank."""
+    if isinstance(cell, np.float32):
+        cell = float(str(cell))  # 36.6, not 36.599998
+    elif isinstance(cell, np.float64 | np.int64 | np.bool_):
+        cell = cell.item()
+    return None if cell is pd.NA or cell is pd.NaT or (cell != cell) is True else cell

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from sinepost.features.answers import Status
 from sinepost.features.inputs import Input
 from sinepost.features.reading import InputReader, Readings
-from sinepost.readers.labels import folded
+from sinepost.readers.labels import folded, folded_names
 from sinepost.readers.table import Table, table_of_frame
 from sinepost.records import yas
 from sinepost.records.ambulance import read_ambulance
@@ -38,15 +37,10 @@ class PreparedExtract:
 def is_raw(columns: Iterable[Any], extract: AmbulanceExtract) -> bool:
     """A raw extract has record ids and incident times, or ages with a column of units, and no
     column such as `drug=aspirin`."""
-    names, usual = _folded_names(tuple(columns)), with_given(yas.ROLES, extract.columns)
+    names, usual = folded_names(tuple(columns)), with_given(yas.ROLES, extract.columns)
     return any(
         all(not names.isdisjoint(map(folded, usual[role])) for role in signs) for signs in _SIGNS
     ) and all(_source(name, extract) == name for name in names if "=" in name)
-
-
-@lru_cache(maxsize=8)
-def _folded_names(columns: tuple[Any, ...]) -> frozenset[str]:
-    return frozenset(folded(str(column)) for column in columns)
 
 
 def prepare_extract(

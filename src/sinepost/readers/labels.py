@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 YES_OR_NO = {"1": "1", "yes": "1", "true": "1", "y": "1"}
 YES_OR_NO |= {"0": "0", "no": "0", "false": "0", "n": "0"}
@@ -21,6 +22,12 @@ def folded(text: str) -> str:
         text = _HTML_ESCAPE.sub(lambda escape: html.unescape(escape[0]), text)
     text = unicodedata.normalize("NFC", text.translate(_AS_TYPED))
     return " ".join(text.split()).casefold()
+
+
+@lru_cache(maxsize=8)
+def folded_names(columns: tuple[object, ...]) -> frozenset[str]:
+    """Patients who are scored one at a time come with the same names each time."""
+    return frozenset(folded(str(column)) for column in columns)
 
 
 def code_label(text: str) -> str:
