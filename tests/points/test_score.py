@@ -100,7 +100,6 @@ def test_a_hospital_is_scored_by_the_card_that_the_others_alone_give(frame, resu
     [
         {},
         {"selection": "lasso"},
-        {"max_hold_outs": 2},
         {"folds": {"hold_out": "random", "test_share": 0.5}},
     ],
 )
@@ -120,6 +119,16 @@ def test_flipping_held_out_outcomes_changes_no_bit_of_their_scores(frame, settin
         assert flipped.mean() == pytest.approx(0.5, abs=0.01)
     else:
         assert not before[~flipped]["risk"].equals(after[~flipped]["risk"])
+
+
+def test_the_score_is_validated_alike_as_the_main_model():
+    frame = small_cohort(1200, hospitals=27)
+    given = {"outcome": "event", "cluster": "hospital", "patient": "person", "numeric": "age"}
+
+    own, main = sinepost.points(frame, **given), sinepost.validate(frame, **given, model="points")
+
+    assert own.predictions["risk"].tolist() == main.predictions["risk"].tolist()
+    assert own.model.score == main.model.score
 
 
 def test_row_order_and_cores_change_nothing(frame, result):

@@ -7,6 +7,9 @@ from studies import call, write_study
 
 import sinepost
 from sinepost.release.folder import read_release
+from sinepost.report.sections.points import section
+from sinepost.report.sources import Sources
+from sinepost.study.account import Account
 
 SETTINGS = {"bands": {"age": [40, 60, 80]}, "reference": {"complaint": "fall"}}
 
@@ -58,8 +61,18 @@ def test_the_report_gives_the_loss_and_each_odds_ratios_interval(results):
     assert f"{cut['lower']:.2f} to {cut['upper']:.2f}" in report
 
 
-def test_the_release_hides_small_counts_and_its_tables_add_up(frame, results):
+@pytest.mark.parametrize(("upper", "warned"), [(0.65, True), (1.1, False)])
+def test_a_card_that_is_clearly_overfitted_is_a_concern(results, upper, warned):
+    pooled = pd.read_parquet(results / "points/pooled.parquet")
+    pooled.loc[pooled["measure"] == "slope", ["estimate", "lower", "upper"]] = 0.4, 0.1, upper
+    account = Account(title="", analyses={"points": {}})
 
+    concerns = section(Sources({"points/pooled": pooled}, account)).concerns
+
+    assert any("too extreme" in one for one in concerns) == warned
+
+
+def test_the_release_hides_small_counts_and_its_tables_add_up(frame, results):
     tables, _ = read_release(results / "release")
     points, scores = tables["points/points"].set_index("level"), tables["points/scores"]
     private = pd.read_csv(results / "points/points.csv").set_index("level")

@@ -61,6 +61,3 @@ class Points(Section):
     """The log odds that one point stands for. At 0.2, a point multiplies the odds by 1.22."""
     risk_bands: Risks = Field(default_factory=lambda: [0.05, 0.1, 0.25, 0.5, 0.75])
     """The risks at which the card's bands begin."""
-    max_hold_outs: int = Field(default=25, ge=2)
-    """More hospitals than this are dealt by size into this many groups, and held out a group at
-    a time. They are still measured one by one."""

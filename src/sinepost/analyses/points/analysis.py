@@ -72,7 +72,7 @@ def analyse_points(
 ) -> PointsScore:
     """`main_risk` is the main model's held-out risk for each row, or NaN."""
     derivation = Derivation(predictors, cohort.variables, cohort.outcome, settings)
-    held_out = hold_out(derivation, cohort, predictors, folds, settings.max_hold_outs, workers)
+    held_out = hold_out(derivation, cohort, predictors, folds, workers)
     final, tested = held_out.final, cohort.cluster >= 0
     names = pd.array(cohort.clusters, dtype="str").take(cohort.cluster, allow_fill=True)
     predictions = held_out.scores.assign(cluster=names, outcome=cohort.outcome)[tested]
@@ -99,7 +99,7 @@ def analyse_points(
         pooled=pooled,
         losses=losses,
         losses_by_cluster=losses_by_cluster,
-        summary=_summary(held_out, predictions, len(cohort.clusters)),
+        summary=_summary(held_out, predictions),
         steps=tables.steps_table(final),
         stability=tables.stability_table(final, held_out.items),
         choices=held_out.choices,
@@ -128,7 +128,7 @@ def _losses(
     return pd.DataFrame(overall), pd.concat(by_cluster, ignore_index=True)
 
 
-def _summary(held_out: HeldOut, predictions: pd.DataFrame, clusters: int) -> pd.DataFrame:
+def _summary(held_out: HeldOut, predictions: pd.DataFrame) -> pd.DataFrame:
     final = held_out.final
     test = hosmer_lemeshow(predictions["outcome"], predictions["risk"], held_out=True)
     summary = {
@@ -138,7 +138,6 @@ def _summary(held_out: HeldOut, predictions: pd.DataFrame, clusters: int) -> pd.
         "items_offered": len(final.offered),
         "items": len(final.items),
         "separated": final.regression.separated,
-        "clusters": clusters,
         "hold_outs": len(held_out.items),
         "n": len(predictions),
         "events": int(predictions["outcome"].sum()),

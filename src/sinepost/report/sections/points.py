@@ -13,6 +13,7 @@ from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import add_legend, interval_plot
 from sinepost.report.sections import points_tables as tables
 from sinepost.report.sources import Sources
+from sinepost.report.verdicts import NEAR_ONE
 from sinepost.stats.measures import NORMAL_QUANTILE
 from sinepost.study.points import Points
 
@@ -102,6 +103,9 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
             f"{w.percent(row.observed, 0)} where it gave {w.percent(row.mean_risk, 0)}"
             for row in bands[(nearest - bands["mean_risk"]).abs() > _NOTABLE_MISFIT].itertuples()
         ]
+    pooled = sources.pooled("points/pooled")
+    slope = None if pooled is None else pooled.loc["slope"]
+    overfitted = slope is not None and slope["estimate"] < NEAR_ONE[0] and slope["upper"] < 1
     return w.that_apply(
         {
             "No predictor earned a point, so the card gives everyone the same risk.": (
@@ -114,6 +118,8 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
             "validated did not.": unsteady,
             "The points card misjudges some bands of risk: the rate among held-out patients was "
             f"{w.listed(misjudged)}.": misjudged,
+            "The points card's highest and lowest risks are too extreme, as its calibration slope "
+            "shows. A shorter card (points.criterion: bic) may do better.": overfitted,
             "An answer on the points card had no events, or only events, so the size of its "
             "points is uncertain.": facts is not None and facts.get("separated"),
         }
@@ -157,7 +163,8 @@ def _hosmer_lemeshow(facts: pd.Series | None) -> str:
         f"The Hosmer-Lemeshow statistic of the held-out risks was "
         f"{w.number(facts['hosmer_lemeshow'], 1)} on {w.whole(facts['hosmer_lemeshow_df'])} "
         f"degrees of freedom (P{'<0.001' if p < 0.001 else f'={p:.3f}'}). In a large cohort it "
-        "detects misfit too small to matter, so judge calibration by the observed rates."
+        "detects misfit too small to matter, and with few events it is unreliable, so judge "
+        "calibration by the observed rates."
     )
 
 
@@ -231,10 +238,8 @@ def _methods(sources: Sources, settings: Points, facts: pd.Series | None) -> str
     if settings.always:
         chosen += f", always with {w.listed(map(sources.label, settings.always))}"
     repeated = f"without each {sources.unit} in turn"
-    if facts is not None and facts["clusters"] == 1:
+    if facts is not None and facts["hold_outs"] == 1:
         repeated = "without the test set"
-    elif facts is not None and facts["hold_outs"] < facts["clusters"]:
-        repeated = f"without each of {facts['hold_outs']} groups of {sources.unit}s, dealt by size"
     return (
         f"Numbers were cut into bands: {given if settings.bands else ''}into at most "
         f"{settings.max_bands}, at the round edges with the best BIC. Categories kept their "
