@@ -70,3 +70,14 @@ def test_the_card_prints_on_one_page_suits_a_phone_and_keeps_text_as_text(result
     assert not scrolls_sideways(page)
     assert accessibility_faults(page) == {}
     assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
+
+
+def test_a_limit_on_missing_answers_is_printed_only_where_it_can_be_passed(frame):
+    gappy = frame.assign(age=frame["age"].mask(frame["pulse"].notna() & (frame.index % 9 == 0)))
+    given = {"outcome": "event", "numeric": ["age", "pulse"]}
+
+    one_optional, two_optional = (sinepost.points(rows, **given).card for rows in (frame, gappy))
+
+    assert "Do not score without: Age" in one_optional
+    assert "Do not score if" not in one_optional
+    assert "Do not score if more than 1 of the answers" in two_optional

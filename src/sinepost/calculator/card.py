@@ -40,13 +40,15 @@ def render_card(
     form = plan_form(model, settings, details or {}, [*model.population, *population])
     questions = [own for question in form for own in question.members or [question]]
     facts = facts_about(model, form, settings)
+    optional = sum(not (entry.required or entry.blank_means_none) for entry in model.inputs)
     return TEMPLATES.get_template("card.html").render(
         title=settings.title if settings.title != Calculator().title else "Points score",
         population=facts.pop("For"),
         red_flags=facts.pop("Red flags") if settings.red_flags else "",
         advice=settings.red_flag_advice,
         required=[question.label for question in questions if question.required],
-        max_missing=model.max_missing,
+        # The limit is worth printing only if the answers that may be left out can pass it.
+        max_missing=model.max_missing if optional > (model.max_missing or 0) else None,
         boxes=list(_boxes(questions, lines)),
         sentence=(settings.sentence or neutral_sentence(None)).replace(
             RISK, "shown under the total"
