@@ -1,6 +1,6 @@
 """The whole comparison, from a cohort to its tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +10,7 @@ import pandas as pd
 from sinepost.analyses.compare import tables
 from sinepost.analyses.compare.entries import Entry, HoldOuts, choices_table
 from sinepost.analyses.compare.populations import Population, blaming
+from sinepost.analyses.compare.ranges import possible_ranges, within
 from sinepost.analyses.compare.sets import accumulate, assign_sets
 from sinepost.models.learners.catalogue import make_learner
 from sinepost.progress import Progress
@@ -17,6 +18,7 @@ from sinepost.stats.sample import Floats, Mask
 from sinepost.study.compare import Compare, Variation
 from sinepost.study.folds import Folds
 from sinepost.study.learner import Learner as Boosting
+from sinepost.study.variables import VariableDetails
 from sinepost.validation.workers import Workers
 
 _TYPICAL_STEPS = 3
@@ -41,6 +43,8 @@ class Comparison:
     """How each model was made for each held-out hospital."""
     sets: pd.DataFrame
     """The set that adds each predictor."""
+    ranges: pd.DataFrame
+    """How many impossible values were blanked. `analysis` is blank for the main one."""
     sensitivity: pd.DataFrame
     """`comparison` and `thresholds` for each sensitivity `analysis`."""
     sensitivity_flow: pd.DataFrame
@@ -59,21 +63,26 @@ def compare_learners(
     seed: int,
     workers: Workers,
     main_risk: Floats | None = None,
+    details: Mapping[str, VariableDetails] | None = None,
+    check_ranges: bool = True,
 ) -> Comparison:
     """`vary` makes a sensitivity analysis's population. `main_risk` is the study's own model's."""
     learners = {name: make_learner(name, seed, settings, boosting) for name in settings.learners}
     sets = assign_sets(settings.sets, list(main.predictors), [v.name for v in main.variables])
+    ranges = possible_ranges(main, details) if check_ranges else {}
 
     # Every analysis is planned before any is fitted, so that a mistake costs no time.
     plans: dict[str | None, tuple[HoldOuts, list[Entry]]] = {}
-    tasks, fits = [], 0
+    tasks, blanked, fits = [], [], 0
     for analysis, change in [(None, None), *settings.sensitivity.items()]:
         wanted = {name: learners[name] for name in change.learners} if change else {}
         with blaming(analysis):
-            hold_outs = HoldOuts(vary(change) if change else main, settings, folds, seed)
+            population, counts = within(vary(change) if change else main, ranges)
+            hold_outs = HoldOuts(population, settings, folds, seed)
             models = hold_outs.models(wanted or learners, accumulate(sets), workers)
             scores = [hold_outs.score(score) for score in settings.scores]
         plans[analysis] = hold_outs, [entry for entry, _ in models] + scores
+        blanked.append(counts.assign(analysis=analysis).astype({"analysis": "str"}))
         for entry, developer in models:
             steps = min(len(developer.learner.steps()), _TYPICAL_STEPS)
             for search in hold_outs.searches:
@@ -102,6 +111,7 @@ def compare_learners(
         calibration=tables.calibration(entries, cohort),
         choices=choices_table(entries, cohort.clusters),
         sets=sets,
+        ranges=pd.concat(blanked, ignore_index=True),
         sensitivity=pd.concat(varied, ignore_index=True),
         sensitivity_flow=pd.concat(flows, join="inner", ignore_index=True),
         risks=pd.concat([main.rows[["key"]], pd.DataFrame(risks)], axis="columns"),

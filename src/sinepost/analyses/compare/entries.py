@@ -48,7 +48,7 @@ class HoldOuts:
             population.rows, population.predictors, population.variables, seed, folds
         )
         self.searches = plan_searches(self.cohort, folds)[:-1]
-        self._together = len(self.cohort.clusters) > settings.most_refits
+        self._together = len(self.cohort.clusters) > settings.max_hold_outs
 
     def models(
         self, learners: Mapping[str, Learner], sets: Mapping[str, set[str]], workers: Workers

@@ -3,7 +3,7 @@
 from sinepost.errors import InputError
 from sinepost.models.learners.interface import Learner
 from sinepost.models.learners.regressions import Lasso, Logistic, Splines
-from sinepost.models.learners.trees import Boosted, Forest
+from sinepost.models.learners.trees import Forest, XGBoost
 from sinepost.study.compare import Learning
 from sinepost.study.learner import Learner as Boosting
 
@@ -12,7 +12,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "splines": Splines,
     "lasso": Lasso,
     "forest": Forest,
-    "xgboost": Boosted,
+    "xgboost": XGBoost,
 }
 
 

@@ -79,7 +79,7 @@ class Forest(Learner):
         return sparse.csr_matrix((values, places), shape=stored.shape)
 
 
-class Boosted(Learner):
+class XGBoost(Learner):
     title = "XGBoost"
 
     def steps(self) -> list[list[Setting]]:

@@ -50,6 +50,7 @@ def section(sources: Sources) -> Section | None:
         _thresholds(entries),
         *_sensitivity(entries),
         _sets(sources),
+        _blanked(sources),
     ]
     return Section(
         "compare",
@@ -216,3 +217,14 @@ def _sets(sources: Sources) -> Table | None:
     unused = table[table["predictors"].isna()]
     note = f"In no set: {named(unused)}." if len(unused) else ""
     return Table("compare-sets", "The sets of predictors", columns, note, list(columns)[1:], True)
+
+
+def _blanked(sources: Sources) -> str:
+    if (table := sources.get("compare/ranges")) is None:
+        return ""
+    found = [
+        f"{whole(row.blanked)} of {sources.label(row.variable)} "
+        f"(outside {row.lowest:g} to {row.highest:g})"
+        for row in table[table["analysis"].isna() & (table["blanked"] > 0)].itertuples()
+    ]
+    return f"The comparison took impossible values as missing: {listed(found)}." if found else ""

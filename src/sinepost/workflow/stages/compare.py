@@ -7,6 +7,7 @@ from sinepost.study.cohort import ReadyCohort
 from sinepost.study.compare import Compare, Variation
 from sinepost.study.folds import Folds
 from sinepost.study.learner import Learner
+from sinepost.study.variables import VariableDetails
 from sinepost.validation.workers import ShardFinished
 from sinepost.workflow.columns import further_columns
 from sinepost.workflow.fitting import open_workers, read_models
@@ -37,6 +38,11 @@ def run(job: Job) -> str:
             seed=job.settings["seed"],
             workers=workers,
             main_risk=job.read("main")["risk"].to_numpy(float) if "main" in job.inputs else None,
+            details={
+                name: VariableDetails(**own) for name, own in job.settings["variables"].items()
+            },
+            # Reading an extract has already blanked and counted, by the extract's own ranges.
+            check_ranges=isinstance(further.source, ReadyCohort),
         )
     except ShardFinished:
         return f"{workers.fits:,} new fits"
