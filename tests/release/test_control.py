@@ -212,3 +212,46 @@ def test_degenerate_studies_release_no_small_count(seed):
     profile = "opensafely" if seed % 3 == 0 else "hes"
 
     assert_counts_are_rounded(controlled(private_tables(frame, pool=True), profile=profile).tables)
+
+
+def test_pseudonyms_leave_no_hospital_to_be_known_by_its_postcodes():
+    frame = planted()
+    frame["district"] = pd.Categorical(np.roll(pd.factorize(frame["cluster"])[0], 40).astype(str))
+    private = private_tables(frame, ["district", "pulse"])
+    named, renamed = (
+        set(controlled(private, pseudonyms=on).tables["describe/by_cluster"]["variable"])
+        for on in (False, True)
+    )
+
+    assert named - renamed == {"district"}
+
+
+def test_wards_do_not_add_up_to_a_hidden_hospital():
+    frame = planted()
+    frame["ward"] = pd.Categorical(frame["cluster"] + np.where(frame.index % 2, " east", " west"))
+    table = controlled(private_tables(frame, ["ward", "pulse"])).tables["describe/characteristics"]
+
+    assert set(table["variable"]) == {"complaint", "pulse"}
+
+
+def test_no_summary_comes_close_to_one_patients_value():
+    frame = planted()
+    frame["troponin"] = frame["pulse"].mask(frame.index == 9, 50_000)
+    few = frame.groupby("outcome").cumcount() < np.where(frame["outcome"], 9, 200)
+    frame["lactate"] = (frame.index / 100).where(few)
+    table = controlled(private_tables(frame, ["troponin", "lactate"])).tables
+    troponin, lactate = (
+        table["describe/characteristics"].query("kind == 'number'").set_index("variable").loc[name]
+        for name in ("troponin", "lactate")
+    )
+
+    assert troponin.filter(regex="^(mean|sd)").isna().all()
+    assert troponin["median"] == 85
+    assert lactate[["q1_events", "median_events", "q3_events"]].isna().all()
+    assert lactate[["mean_events", "median_non_events"]].notna().all()
+
+
+def test_a_rare_level_is_not_named_by_the_settings_that_group_it(private):
+    points = {"groups": {"complaint": {"Skin": ["rash", "lepro*"]}}, "unit": 0.2}
+
+    assert "lepro" not in str(controlled(private, {"analyses": {"points": points}}).account)

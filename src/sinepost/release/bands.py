@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from sinepost.release.cells import Cells, Counts, merge_neighbours, significant
-from sinepost.release.screen import Screen, WithheldError
+from sinepost.release.screen import TOO_FEW, Screen, WithheldError
 from sinepost.stats.sample import Floats, Mask
 from sinepost.validation.curves import THRESHOLDS, curve_tables, threshold_table
 
-_LEAST_OVERALL = 20
-"""Of each class in a band, so that rounding moves a band's rate by a tenth at most."""
 _CHARTED_FROM = 50
 """Of each class, for a hospital to have curves of its own."""
 
@@ -42,9 +40,9 @@ def _merged(screen: Screen) -> pd.DataFrame:
     np.add.at(sums, (band, cluster), private[columns].to_numpy(np.float64))
 
     least = cells.profile.hide_up_to + 1
-    starts = _starts(sums[:, :1], np.array([max(least, _LEAST_OVERALL)]), cells)
+    starts = _starts(sums[:, :1], np.array([cells.least_in_a_band]), cells)
     if not starts.size:
-        raise WithheldError("there are too few events, or too few non-events")
+        raise WithheldError(TOO_FEW)
     edges, sums = edges[starts], np.add.reduceat(sums, starts)
     tables = [_rounded(names[:1], edges, sums[:, :1], cells)]
 
@@ -71,9 +69,10 @@ def _starts(sums: Floats, least: np.ndarray, cells: Cells) -> np.ndarray:
     own model's threshold, whose counts are in another table."""
     classes, flagged = sums[..., :2], sums[..., 2:4]
     parts = np.concatenate([flagged, classes - flagged], axis=-1)
-    # Those counts are hidden anyway if one is small.
-    is_shown = ~cells.is_unfit(parts.sum(axis=0))
-    counts = np.concatenate([classes, parts * is_shown[:, None]], axis=-1)
+    # A class's two counts are hidden anyway if one is small.
+    is_small = cells.is_small(parts.sum(axis=0))
+    is_shown = np.tile(~(is_small[:, :2] | is_small[:, 2:]), 2)
+    counts = np.concatenate([classes, parts * is_shown], axis=-1)
     return merge_neighbours(counts, partial(_is_enough, least=least, cells=cells))
 
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sinepost.stats.sample import Floats, Integers, Mask
 from sinepost.study.release import Profile
+from sinepost.validation.pool import LARGE_CLUSTER
 
 Counts = NDArray[Any]
 """A row for each set of patients, and a column for each part of it. None overlap."""
@@ -22,6 +23,16 @@ Counts = NDArray[Any]
 @dataclass(frozen=True)
 class Cells:
     profile: Profile
+
+    @property
+    def least_for_measures(self) -> int:
+        """With fewer of a class, C takes few enough values to count its pairs."""
+        return max(LARGE_CLUSTER, self.profile.hide_up_to + 1)
+
+    @property
+    def least_in_a_band(self) -> int:
+        """Of each class, so that rounding to five moves a band's rate by a tenth at most."""
+        return max(20, self.profile.hide_up_to + 1)
 
     def is_small(self, counts: ArrayLike) -> Mask:
         values = np.asarray(counts)
@@ -75,6 +86,10 @@ class Cells:
         for rows in (segments == each for each in np.unique(segments)):
             hidden[rows] = self.rows_to_hide(column[rows])
         return self.rows_to_hide(column, hidden)
+
+    def band_starts(self, counts: Counts) -> Integers:
+        """Merge rows in order of risk until each has enough of both classes."""
+        return merge_neighbours(counts, lambda sums: sums.min(axis=-1) >= self.least_in_a_band)
 
     def is_unfit(self, counts: Counts, *, outcomes: bool = False) -> Mask:
         """Return whether each row, taken alone, may not be shown."""

@@ -22,6 +22,7 @@ _OTHER_HOSPITALS = {
     "outcome/by_hospital": "cluster",
     "outcome/unsubmitted": "hospital",
 }
+_NAMING_LEVELS = ("groups", "reference")
 _LIST = r"\s*(?:[;:,=]| or | and )\s*"
 
 
@@ -72,6 +73,8 @@ class Names:
     def _in_settings(self, value: Any, setting: str = "") -> Any:
         if setting == "values" and self._lists_a_secret(value or []):
             return [WITHHELD]
+        if setting in _NAMING_LEVELS and isinstance(value, dict):
+            return {}
         if isinstance(value, dict):
             return {
                 self._in_label(name): self._in_settings(part, name)

@@ -1,16 +1,22 @@
 """Protecting the description of the cohort."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from sinepost.release.cells import Cells, Counts, blanked, significant
 from sinepost.release.screen import OUTCOMES, Screen, merged_name
 from sinepost.stats.sample import Mask, divide
-from sinepost.validation.describe import OTHERS, QUARTILES, SIDES, SUMMARIES, with_shares
+from sinepost.validation.describe import QUARTILES, SIDES, SUMMARIES, with_shares
 
 SUMMARY_COLUMNS = [f"{summary}{side}" for side in SIDES for summary in SUMMARIES]
 
+_MOMENTS = ("mean", "sd")
+_MOST_DOMINANCE = 2 / 3
 _MOST_HOSPITALS_LOST = 0.25
+# How far a hospital's share of a level's patients may exceed its share of all patients.
+_MOST_EXCESS = 0.4
 
 
 def with_outcomes(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFrame:
@@ -73,7 +79,7 @@ def characteristics(_: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     table = pd.concat([table[~table["merged"] | is_plain], merged]).sort_index()
     hidden = table["hidden"].to_numpy() | cells.is_unfit(table[[*OUTCOMES]].to_numpy())
     shown = with_outcomes(table, hidden, cells)
-    return _summarised(with_shares(shown, total), SUMMARY_COLUMNS, cells)
+    return _summarised(with_shares(shown, total), SIDES, cells)
 
 
 def blank_shares(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -110,15 +116,25 @@ def missingness(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 def by_cluster(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     screen.require_cohort_counts()
     table = table[~table["variable"].isin(screen.undescribed)]
-    parts = [_by_cluster(rows, screen) for _, rows in table.groupby("variable", sort=False)]
-    shown = pd.concat(parts or [table.assign(hidden=False)], ignore_index=True)
+    parts = [
+        _by_cluster(rows, screen)
+        for _, rows in table.groupby("variable", sort=False)
+        if not (screen.settings.pseudonyms and _points_to_a_hospital(rows, screen))
+    ]
+    shown = pd.concat(parts or [table[:0].assign(hidden=False)], ignore_index=True)
     sizes = pd.Series(screen.cells.total(screen.hospitals[[*OUTCOMES]]), screen.hospitals.index)
     n = screen.cells.rounded(shown["n"])
     shown = shown.assign(n=n, share=np.minimum(divide(n, sizes[shown["cluster"]]), 1))
-    shown = _summarised(
-        blanked(shown, shown["hidden"], ["n", "share"]), list(QUARTILES), screen.cells
-    )
+    shown = _summarised(blanked(shown, shown["hidden"], ["n", "share"]), [""], screen.cells)
     return shown[~screen.is_hidden(shown["cluster"])]
+
+
+def _points_to_a_hospital(rows: pd.DataFrame, screen: Screen) -> bool:
+    """Whether a level belongs mostly to one hospital, as a postcode district does."""
+    levels, sizes = rows[rows["kind"] == "level"], screen.hospitals["n"]
+    total = levels.groupby("level")["n"].transform("sum")
+    excess = levels["n"] / total - sizes[levels["cluster"]].to_numpy() / sizes.sum()
+    return bool(((excess > _MOST_EXCESS) & (total >= screen.cells.least_for_measures)).any())
 
 
 def _by_cluster(rows: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -139,8 +155,9 @@ def _by_cluster(rows: pd.DataFrame, screen: Screen) -> pd.DataFrame:
         merged = _levels_to_merge(n[~dropped], is_level, is_level & ~named, cells)
         if merged.any():
             last = np.flatnonzero(merged)[-1]
+            levels[last] = merged_name(layout["level"][merged], n[:, merged].sum(axis=0))
             n = n.copy()
-            n[:, last], levels[last] = n[:, merged].sum(axis=1), OTHERS
+            n[:, last] = n[:, merged].sum(axis=1)
             kept[np.flatnonzero(merged)[:-1]] = False
         columns = np.flatnonzero(is_level & kept)
         hidden[:, columns] = cells.rows_to_hide(n[:, columns], dropped)[:, None]
@@ -171,7 +188,18 @@ def _hidden_blanks(variable: str, parts: Counts, dropped: Mask, screen: Screen) 
     return screen.cells.rows_to_hide(parts, dropped)
 
 
-def _summarised(table: pd.DataFrame, columns: list[str], cells: Cells) -> pd.DataFrame:
-    shown = table.assign(**{column: significant(table[column]) for column in columns})
-    is_varied = (table.filter(like="varied") > cells.profile.hide_up_to).all(axis=1)
-    return blanked(shown, ~is_varied, columns)
+def _summarised(table: pd.DataFrame, sides: Sequence[str], cells: Cells) -> pd.DataFrame:
+    """Leave out a summary that comes close to one patient's value."""
+    limit = cells.profile.hide_up_to
+    is_uniform = ~(table.filter(like="varied") > limit).all(axis=1)
+    # One side's mean follows from the other two.
+    is_dominated = (table.filter(like="dominance") > _MOST_DOMINANCE).any(axis=1)
+    for side in sides:
+        moments, quartiles = ([name + side for name in names] for names in (_MOMENTS, QUARTILES))
+        table = table.assign(
+            **{c: significant(table[c]) for c in moments + quartiles if c in table}
+        )
+        is_few = table[side.lstrip("_") or "n"] < 4 * (limit + 1)
+        table = blanked(table, is_uniform | is_dominated, moments)
+        table = blanked(table, is_uniform | is_few, quartiles)
+    return table

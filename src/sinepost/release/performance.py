@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from sinepost.release.cells import Cells, blanked, significant
 from sinepost.release.patients import with_outcomes
@@ -11,13 +12,14 @@ from sinepost.stats.sample import Mask, divide
 from sinepost.stats.sample_size import greatest_r_squared
 from sinepost.stats.thresholds import CELLS
 from sinepost.validation.errors import with_rates
-from sinepost.validation.pool import LARGE_CLUSTER, SCALES
+from sinepost.validation.pool import SCALES
 
 ENDS = ("", "_lower", "_upper")
 POOLED = ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"]
 
 _MEASURES = [f"{measure}{end}" for measure in SCALES for end in ENDS]
 _RATIO = [f"oe{end}" for end in ENDS]
+_CLASSES = (["true_positives", "false_negatives"], ["false_positives", "true_negatives"])
 # With this many of each class, rounded intervals cannot place a count to within ten.
 _VAGUE_FROM = 200
 _NEARLY_ALL = 0.95
@@ -33,7 +35,7 @@ def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Every hospital stays listed. A large one that covers for a small one keeps its measures."""
     hidden = screen.is_hidden(table["cluster"])
     shown = _following_counts(table, table["events"] / table["n"], hidden, screen.cells)
-    covers = hidden & (_rarer(table) >= max(_VAGUE_FROM, _least(screen.cells)))
+    covers = hidden & (_rarer(table) >= max(_VAGUE_FROM, screen.cells.least_for_measures))
     shown.loc[covers, _MEASURES] = table.loc[covers, _MEASURES].round(2)
     return shown
 
@@ -46,7 +48,7 @@ def apparent(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 def groups(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     table = table.assign(rate=table["events"] / table["n"])
-    table = _merge_levels(table, [*OUTCOMES], ["n", "expected"], screen, _merged_in_groups(screen))
+    table = _merge_levels(table, [*OUTCOMES, "n", "expected"], screen)
     is_mixed = table["main_share"] < _NEARLY_ALL
     too_few = table["main_share"].notna() & (_rarer(table) < _VAGUE_FROM)
     table = blanked(table, is_mixed | too_few, _MEASURES)
@@ -57,17 +59,18 @@ def groups(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 def group_errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    table = _merge_levels(table, [*CELLS], [], screen, _merged_in_groups(screen))
-    return _rates(
-        table, screen.cells.is_unfit(table[[*CELLS]].to_numpy(), outcomes=True), screen.cells
-    )
+    """The rows are those of `groups`, beside which they are printed."""
+    table = _merge_levels(table, [*CELLS], screen)
+    hidden = np.zeros((len(table), len(_CLASSES)), dtype=bool)
+    for rows in table.groupby("group").indices.values():
+        hidden[rows] = _classes_to_hide(table.iloc[rows], screen.cells)
+    return _rates(table, hidden, screen.cells)
 
 
 def errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    cells, counts = screen.cells, table[[*CELLS]].to_numpy()
-    dropped = screen.is_hidden(table["cluster"])
-    hidden = np.repeat(cells.is_unfit(counts[:1], outcomes=True), len(table))
-    hidden[1:] |= cells.rows_to_hide(counts[1:], dropped[1:], outcomes=True)
+    cells, dropped = screen.cells, screen.is_hidden(table["cluster"])
+    overall = _classes_to_hide(table[:1], cells)
+    hidden = np.vstack([overall, overall | _classes_to_hide(table[1:], cells, dropped[1:])])
     return _rates(table, hidden, cells).assign(threshold=significant(table["threshold"]))[~dropped]
 
 
@@ -79,8 +82,7 @@ def case_mix(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 def pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     private = _performance(screen)
-    if min(private[[*OUTCOMES]].sum()) < _least(screen.cells):
-        raise WithheldError("there are too few events, or too few non-events")
+    screen.require_enough(private)
     return _pooled(table, private, hospitals(private, screen))
 
 
@@ -129,7 +131,7 @@ def _following_counts(
     shown = shown.assign(
         **{f"{m}{end}": table[f"{m}{end}"] + by for m, by in shifts.items() for end in ENDS}
     )
-    few = hidden | (_rarer(table) < _least(cells))
+    few = hidden | (_rarer(table) < cells.least_for_measures)
     shown = blanked(shown, few, _MEASURES).assign(expected=mean_risk * shown["n"])
     ratio = ratio_to_expected(*(shown[c].to_numpy(float) for c in ("n", "events", "expected")))
     shown[_RATIO] = np.column_stack([ratio.value, ratio.lower, ratio.upper])
@@ -138,9 +140,18 @@ def _following_counts(
     return shown.assign(note=pd.Series(notes, shown.index, dtype="str"))
 
 
+def _classes_to_hide(table: pd.DataFrame, cells: Cells, already: ArrayLike = False) -> Mask:
+    """Events and non-events are hidden apart, so few true positives cost no false positive rate."""
+    return np.column_stack(
+        [cells.rows_to_hide(table[pair], already, outcomes=True) for pair in _CLASSES]
+    )
+
+
 def _rates(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFrame:
-    shown = table.assign(**{cell: cells.rounded(table[cell]) for cell in CELLS}, hidden=hidden)
-    return with_rates(blanked(shown, hidden, [*CELLS]))
+    shown = table.assign(**{cell: cells.rounded(table[cell]) for cell in CELLS})
+    for pair, rows in zip(_CLASSES, hidden.T, strict=True):
+        shown = blanked(shown, rows, pair)
+    return with_rates(shown.assign(hidden=hidden.any(axis=1)))
 
 
 def _merged_in_groups(screen: Screen) -> set[tuple[str, str]]:
@@ -157,26 +168,19 @@ def _merged_in_groups(screen: Screen) -> set[tuple[str, str]]:
     return merged
 
 
-def _merge_levels(
-    table: pd.DataFrame,
-    parts: list[str],
-    sums: list[str],
-    screen: Screen,
-    merged: set[tuple[str, str]],
-) -> pd.DataFrame:
+def _merge_levels(table: pd.DataFrame, sums: list[str], screen: Screen) -> pd.DataFrame:
     """Put each group's small levels in one row: the largest one's, with its `main_share`."""
-    described = screen.characteristics
+    described, merged = screen.characteristics, _merged_in_groups(screen)
     untold = described["group"][described["variable"].isin(screen.undescribed)]
     table = table[~table["group"].isin(untold)].assign(main_share=np.nan)
     kept = [table[:0]]
     for group, rows in table.groupby("group", sort=False):
-        already = [(group, level) in merged for level in rows["level"]]
-        hidden = screen.cells.rows_to_hide(rows[parts], already, outcomes=True)
+        hidden = np.array([(group, level) in merged for level in rows["level"]])
         kept.append(rows[~hidden])
         if len(small := rows[hidden]):
             main = small.loc[[small["n"].idxmax()]]
             level, share = merged_name(small["level"], small["n"]), main["n"] / small["n"].sum()
-            totals = {column: small[column].sum() for column in [*parts, *sums]}
+            totals = {column: small[column].sum() for column in sums}
             kept.append(main.assign(level=level, main_share=share, **totals))
     return pd.concat(kept, ignore_index=True)
 
@@ -188,8 +192,3 @@ def _performance(screen: Screen) -> pd.DataFrame:
 
 def _rarer(table: pd.DataFrame) -> np.ndarray:
     return table[[*OUTCOMES]].to_numpy().min(axis=1)
-
-
-def _least(cells: Cells) -> int:
-    """With fewer of a class, C takes few enough values to count its pairs."""
-    return max(LARGE_CLUSTER, cells.profile.hide_up_to + 1)

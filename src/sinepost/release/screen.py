@@ -15,6 +15,7 @@ OUTCOMES = ("events", "non_events")
 """The usual counts. A table with `n` and `events` need not have `non_events` itself."""
 
 AND_OTHERS = " and others"
+TOO_FEW = "there are too few events, or too few non-events"
 
 _NAMED_FROM = 100
 
@@ -90,7 +91,7 @@ class Screen:
     def undescribed(self) -> set[str]:
         """The variables whose counts stay inside.
 
-        One that is the same throughout each hospital, such as its region, would give a hidden
+        One that groups hospitals or divides them, such as a region or a ward, would give a hidden
         hospital's counts by subtraction, or a renamed one's identity.
         """
         table = self.characteristics
@@ -112,6 +113,10 @@ class Screen:
         flow = self.tables.get("evaluate/flow")
         return flow is not None and bool(self.cells.is_small(flow["removed"].sum()))
 
+    def require_enough(self, table: pd.DataFrame) -> None:
+        if with_non_events(table)[[*OUTCOMES]].sum().min() < self.cells.least_for_measures:
+            raise WithheldError(TOO_FEW)
+
     def require_cohort_counts(self) -> None:
         if self.few_unscored:
             raise WithheldError(
@@ -126,7 +131,8 @@ def with_non_events(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(non_events=table["n"] - table["events"])
 
 
-def merged_name(levels: pd.Series, sizes: pd.Series) -> str:
+def merged_name(levels: pd.Series, sizes: pd.Series | np.ndarray) -> str:
     """Name merged levels after one that is most of a large total."""
     is_main = sizes.sum() >= _NAMED_FROM and 2 * sizes.max() > sizes.sum()
-    return levels.iloc[sizes.argmax()] + AND_OTHERS if is_main else OTHERS
+    main = levels.iloc[sizes.argmax()]
+    return main + AND_OTHERS if is_main and main != OTHERS else OTHERS

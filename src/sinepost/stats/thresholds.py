@@ -23,6 +23,7 @@ RATES = {
     "false_discovery_rate": ("false_positives", "flagged"),  # 1 − PPV
     "false_omission_rate": ("false_negatives", "unflagged"),  # 1 − NPV
     "flagged_share": ("flagged", "n"),
+    "accuracy": ("right", "n"),
 }
 """Each rate's numerator and denominator."""
 
@@ -51,6 +52,10 @@ class Confusion:
     @property
     def unflagged(self) -> Floats:
         return self.false_negatives + self.true_negatives
+
+    @property
+    def right(self) -> Floats:
+        return self.true_positives + self.true_negatives
 
     @property
     def n(self) -> Floats:

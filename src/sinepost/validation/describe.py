@@ -20,6 +20,7 @@ QUARTILES = ("q1", "median", "q3")
 _PREDICTORS_BY_CLUSTER = 20
 _LEVELS_BY_CLUSTER = 10
 _RECORDS_AT_EACH_END = 25
+_RISKS = ("varied", "dominance")
 _NAMES = ("variable", "group", "kind", "level")
 
 
@@ -56,21 +57,19 @@ def describe_cohort(
     most_complete = blanks.sort_values(kind="stable").index[:_PREDICTORS_BY_CLUSTER]
     by_outcome: list[dict[str, Any]] = []
     by_cluster, follow_cluster, missing = [], [], {}
-    _, first_rows = np.unique(cluster, return_index=True)
     for variable in [*grouped, *ungrouped]:
         one = _characteristic(
             variable, predictors.get(variable), grouped.get(variable), variable in event_only
         )
         by_outcome += _by_outcome(one, is_event)
-        first = one.cell[first_rows]
-        if np.ptp(first) > 0 and np.array_equal(one.cell, first[cluster]):
+        if _follows_cluster(one, cluster):
             follow_cluster.append(variable)
         if variable not in event_only:
             is_blank = one.cell == len(one.cells) - 1
             missing[variable] = np.bincount(cluster[is_blank], minlength=names.size)
         if one.group or variable in most_complete:
             by_cluster.append(_by_cluster(one, names, cluster))
-    summaries = [f"{summary}{side}" for side in SIDES for summary in (*SUMMARIES, "varied")]
+    summaries = [f"{summary}{side}" for side in SIDES for summary in (*SUMMARIES, *_RISKS)]
     characteristics = _table(by_outcome, _NAMES, ["n", "events", "non_events"], summaries)
     characteristics["follows_cluster"] = characteristics["variable"].isin(follow_cluster)
     total = pd.Series({"n": len(rows), "events": is_event.sum(), "non_events": (~is_event).sum()})
@@ -120,6 +119,18 @@ def _characteristic(
     return _Characteristic(variable, name, [*cells, ("missing", blank)], cell, numbers, lists)
 
 
+def _follows_cluster(one: _Characteristic, cluster: Integers) -> bool:
+    """Whether the levels group the clusters, as regions do, or divide them, as wards do."""
+
+    def decides(first: Integers, second: Integers) -> bool:
+        implied = np.zeros(first.max(initial=0) + 1, dtype=second.dtype)
+        implied[first] = second
+        return np.array_equal(implied[first], second) and bool((second != second[:1]).any())
+
+    known = one.cell < len(one.cells) - 1
+    return decides(cluster, one.cell) or decides(one.cell[known], cluster[known])
+
+
 def _has_three_values(numbers: Floats) -> bool:
     """With two, a mean is a count in disguise, so the values are shown as levels."""
     return bool(((numbers > np.fmin.reduce(numbers)) & (numbers < np.fmax.reduce(numbers))).any())
@@ -151,15 +162,18 @@ def _by_outcome(one: _Characteristic, is_event: np.ndarray) -> Iterator[dict[str
 
 
 def _summarise(values: Floats) -> dict[str, float]:
-    """`varied` counts the values other than the commonest: those that a summary could expose."""
+    """A release needs `varied`, the count of values other than the commonest, and `dominance`,
+    the share of the variance that is due to the furthest one."""
     if not values.size:
         return {"varied": 0}
     values = np.sort(values)
     changes = np.flatnonzero(np.diff(values, prepend=-np.inf, append=np.inf))
     places = np.array([0.25, 0.5, 0.75]) * (values.size - 1)
     below, above = values[np.floor(places).astype(int)], values[np.ceil(places).astype(int)]
+    squares = (values - values.mean()) ** 2
     return {
         "varied": values.size - np.diff(changes).max(),
+        "dominance": float(divide(squares.max(), squares.sum())),
         "mean": values.mean(),
         "sd": values.std(ddof=1) if values.size > 1 else np.nan,
         **dict(zip(QUARTILES, below + (above - below) * (places % 1), strict=True)),

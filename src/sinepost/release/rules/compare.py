@@ -1,80 +1,122 @@
 """What may leave of the `compare` tables."""
 
-from functools import partial
-
+import numpy as np
 import pandas as pd
 
-from sinepost.release.rule import OUTCOMES, Rule
-from sinepost.stats.thresholds import CELLS, Confusion
+from sinepost.release.cells import blanked
+from sinepost.release.patients import with_outcomes
+from sinepost.release.performance import ENDS
+from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule, with_intervals
+from sinepost.release.screen import Screen, with_non_events
+from sinepost.stats.sample import Mask, divide
+from sinepost.stats.thresholds import CELLS
+from sinepost.validation.errors import confusion_of
 
-_MODEL = ("learner", "predictors")
-_RATES = ("sensitivity", "specificity", "ppv", "npv")
-_TOTAL = {"n": lambda table: table["events"] + table["non_events"]}
+_MODEL = ["learner", "predictors"]
+_RATES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+_ABOUT = (*_MODEL, "title", "clusters", "chosen_in_training", "separated")
+_SETTINGS = ("strength", "leaf_rows", "max_depth", "rounds")
+_MEASURES = with_intervals(c=3, auroc=3, auprc=3, oe=2, slope=2, c_pi=3)
+_DIFFERENCE = with_intervals(difference=4) | {"p": 4}
 
 
-def _with_intervals(**digits: int) -> dict[str, int]:
-    return {name + end: n for name, n in digits.items() for end in ("", "_lower", "_upper")}
+def _is_near_another(counts: pd.DataFrame, screen: Screen) -> Mask:
+    """Whether a few events or non-events are all that part a population from a fuller one, or
+    from the main one, as when a score is seldom blank."""
+    own = counts[[*OUTCOMES]].to_numpy()
+    compared = [screen.tables[f"compare/{name}"] for name in ("comparison", "sensitivity")]
+    others = np.vstack([with_non_events(table)[[*OUTCOMES]].to_numpy() for table in compared])
+    gaps = others - own[:, None]
+    within = screen.cells.is_small(gaps).any(axis=-1) & (gaps >= 0).all(axis=-1)
+    near = within.any(axis=1) | screen.cells.is_small(-gaps[:, 0]).any(axis=1)
+    return np.asarray(near & gaps[:, 0].any(axis=1))
 
 
-def _rate(name: str, table: pd.DataFrame) -> pd.Series:
-    at = Confusion(*(table[cell].to_numpy(float, na_value=float("nan")) for cell in CELLS))
-    right = (at.true_positives + at.true_negatives) / at.n
-    return pd.Series(right if name == "accuracy" else at.rate(name), table.index)
+def _measures(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    cells, counts = screen.cells, table[[*OUTCOMES]].to_numpy()
+    hidden = cells.is_unfit(counts, outcomes=True) | _is_near_another(table, screen)
+    # With the mean risk, which the calibration table gives, an exact O:E is an exact count.
+    rounded_rate = divide(cells.rounded(counts[:, 0]), cells.total(counts))
+    moved = divide(rounded_rate * table["n"], table["events"])
+    table = table.assign(**{f"oe{e}": table[f"oe{e}"] * moved for e in ENDS if "oe" in table})
+    few = counts.min(axis=1) < cells.least_for_measures
+    return blanked(with_outcomes(table, hidden, cells), few, [*_MEASURES, *_DIFFERENCE])
+
+
+def _thresholds(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """Each interval moves with its rate, or its middle would give the exact one."""
+    cells, exact = screen.cells, confusion_of(table)
+    classes = pd.DataFrame({"events": exact.events, "non_events": exact.non_events})
+    hidden = cells.is_unfit(table[[*CELLS]].to_numpy(), outcomes=True)
+    hidden |= _is_near_another(classes, screen)
+    shown = table.assign(**{cell: cells.rounded(table[cell]) for cell in CELLS}, hidden=hidden)
+    for name in _RATES:
+        rate = confusion_of(shown).rate(name)
+        for end in ENDS:
+            shown[name + end] = (table[name + end] - table[name] + rate).clip(0, 1)
+    return blanked(shown, hidden, [*CELLS, *with_intervals(**dict.fromkeys(_RATES, 0))])
+
+
+def _calibration(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """Merge deciles until each is large, and no few patients lie between one and the threshold."""
+    cells, flagged = screen.cells, screen.tables["compare/thresholds"].set_index(_MODEL)
+    table = table.assign(expected=table["risk"] * table["n"])
+    sums, parts = ["n", *OUTCOMES, "expected"], [table[:0]]
+    for model, rows in table.groupby(_MODEL, sort=False):
+        above = rows[[*OUTCOMES]][::-1].cumsum()[::-1].to_numpy()
+        between = above - flagged.loc[model, [*CELLS[:2]]].to_numpy(np.int64)
+        edges = np.union1d(0, np.flatnonzero(~cells.is_unfit(np.abs(between))))
+        starts = edges[cells.band_starts(np.add.reduceat(rows[[*OUTCOMES]].to_numpy(), edges))]
+        totals = {name: np.add.reduceat(rows[name].to_numpy(), starts) for name in sums}
+        parts.append(rows.iloc[starts].assign(**totals))
+    merged = pd.concat(parts, ignore_index=True)
+    merged = merged.assign(risk=merged["expected"] / merged["n"])
+    return with_outcomes(merged, np.zeros(len(merged), dtype=bool), cells)
 
 
 def _typical(choices: pd.DataFrame) -> pd.DataFrame:
-    settings = choices.drop(columns="held_out").groupby(list(_MODEL), sort=False)
+    settings = choices.drop(columns="held_out").groupby(_MODEL, sort=False)
     return settings.median().reindex(columns=["held_out_together", *_SETTINGS]).reset_index()
 
-
-_SETTINGS = ("strength", "leaf_rows", "max_depth", "rounds")
-_MEASURES = _with_intervals(c=3, auroc=3, auprc=3, oe=2, slope=2) | {
-    "c_pi_lower": 3,
-    "c_pi_upper": 3,
-}
-_ABOUT = (*_MODEL, "title", "clusters", "chosen_in_training", "separated")
 
 RULES = {
     "compare/comparison": Rule(
         "Discrimination and calibration of each learner on each set of predictors.",
         labels=_ABOUT,
+        counts=("n", "events"),
         statistics=_MEASURES,
-        counts=OUTCOMES,
-        within=None,
-        derived=_TOTAL,
+        protect=_measures,
     ),
     "compare/sensitivity": Rule(
         "The comparison of learners, with other outcomes or populations.",
         labels=("analysis", *_ABOUT),
+        counts=("n", "events"),
         statistics=_MEASURES,
-        counts=OUTCOMES,
-        within=None,
-        derived=_TOTAL,
+        protect=_measures,
     ),
     "compare/differences": Rule(
         "Paired differences in C between models.",
         labels=("between", *_MODEL, "other_learner", "other_predictors", "clusters"),
-        statistics=_with_intervals(difference=4) | {"p": 4},
-        counts=OUTCOMES,
-        within=None,
-        derived=_TOTAL,
+        counts=("n", "events"),
+        statistics=_DIFFERENCE,
+        protect=_measures,
     ),
     "compare/thresholds": Rule(
         "Each model's errors at Youden's threshold.",
-        labels=_MODEL,
-        statistics={"threshold": 3}
-        | {f"{rate}_{end}": 2 for rate in (*_RATES, "accuracy") for end in ("lower", "upper")},
+        labels=(*_MODEL,),
         counts=CELLS,
-        within=None,
-        derived={rate: partial(_rate, rate) for rate in (*_RATES, "accuracy")},
+        statistics={"threshold": 3}
+        | with_intervals(**dict.fromkeys(_RATES, 2))
+        | dict.fromkeys(_RATES, AS_IT_IS),
+        protect=_thresholds,
     ),
     "compare/calibration": Rule(
-        "Each model's observed against predicted risk, by decile.",
-        labels=_MODEL,
+        "Each model's observed against predicted risk, in deciles of which small ones are merged.",
+        labels=(*_MODEL,),
+        counts=("n", "events"),
         statistics={"risk": 3},
-        counts=OUTCOMES,
-        within=_MODEL,
-        derived=_TOTAL | {"observed": lambda t: t["events"] / (t["events"] + t["non_events"])},
+        derived={"observed": lambda table: table["events"] / table["n"]},
+        protect=_calibration,
     ),
     "compare/choices": Rule(
         "The median of each setting that tuning chose for each model.",

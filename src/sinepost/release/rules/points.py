@@ -2,23 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from sinepost.analyses.points.totals import RATES, bands_table, cut_offs_table, with_observed
 from sinepost.release import performance
-from sinepost.release.cells import blanked, merge_neighbours, significant
+from sinepost.release.cells import blanked, significant
 from sinepost.release.performance import ENDS
 from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule
 from sinepost.release.rules import results
-from sinepost.release.screen import Screen, WithheldError, with_non_events
+from sinepost.release.screen import TOO_FEW, Screen, WithheldError, with_non_events
 from sinepost.stats.thresholds import CELLS
-from sinepost.validation.pool import LARGE_CLUSTER
 
-_LEAST_MERGED = 20
-"""Of each class, so that rounding moves a row's rate by a tenth at most."""
 _ESTIMATES = {"coefficient": 2, "odds_ratio": 2, "lower": 2, "upper": 2}
 _OBSERVED = {"mean_risk": AS_IT_IS} | {f"observed{end}": AS_IT_IS for end in ENDS}
 
@@ -37,15 +33,14 @@ def _merged_scores(screen: Screen) -> pd.DataFrame:
     """Merge small bands, then neighbouring totals within each. Every other table sums these."""
     screen.require_cohort_counts()
     table, cells = with_non_events(screen.tables["points/scores"]), screen.cells
-    counts, least = table[[*OUTCOMES]].to_numpy(), max(cells.profile.hide_up_to + 1, _LEAST_MERGED)
-    merge = partial(merge_neighbours, is_enough=lambda sums: sums.min(axis=1) >= least)
+    counts = table[[*OUTCOMES]].to_numpy()
     firsts = np.flatnonzero(~table["band"].duplicated())
-    firsts = firsts[merge(np.add.reduceat(counts, firsts))]
+    firsts = firsts[cells.band_starts(np.add.reduceat(counts, firsts))]
     if not firsts.size:
-        raise WithheldError("there are too few events, or too few non-events")
+        raise WithheldError(TOO_FEW)
     starts, names = [], []
     for rows in np.split(np.arange(len(table)), firsts[1:]):
-        own = rows[merge(counts[rows])].tolist()
+        own = rows[cells.band_starts(counts[rows])].tolist()
         starts += own
         names += ["; ".join(table["band"].iloc[rows].unique())] * len(own)
     sums = table[["n", *OUTCOMES, "expected"]].assign(score=table["score"] * table["n"])
@@ -73,14 +68,11 @@ def _pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 def _where_enough(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    """With few of a class, a difference in C takes few enough values to count its pairs."""
     counts = with_non_events(screen.tables["points/performance"]).set_index("cluster")[[*OUTCOMES]]
-    least = max(LARGE_CLUSTER, screen.cells.profile.hide_up_to + 1)
-    if counts.sum().min() < least:
-        raise WithheldError("there are too few events, or too few non-events")
+    screen.require_enough(counts)
     if "cluster" not in table:
         return table
-    is_large = table["cluster"].map(counts.min(axis=1)) >= least
+    is_large = table["cluster"].map(counts.min(axis=1)) >= screen.cells.least_for_measures
     return table[is_large & ~screen.is_hidden(table["cluster"])]
 
 
@@ -132,7 +124,7 @@ RULES = {
     ),
     "points/summary": Rule(
         "The score's unit and size, its line from total to risk, and the Hosmer-Lemeshow test.",
-        labels=("unit", "items_offered", "items", "clusters", "hold_outs", "hosmer_lemeshow_df"),
+        labels=("unit", "items_offered", "items", "hold_outs", "hosmer_lemeshow_df"),
         statistics={"intercept": 2, "slope": 3, "hosmer_lemeshow": 1, "hosmer_lemeshow_p": 3},
         protect=_where_enough,
     ),

@@ -8,6 +8,7 @@ from sinepost.release.flow import cohort_flow
 from sinepost.release.rule import Rule
 from sinepost.release.screen import Screen
 
+_CODED = ("non_urgent", "urgent", "unknown")
 _SIDES = ("linked", "unlinked")
 # A share of this many, to two places, is no more exact than a count rounded to five.
 _COMPARED_FROM = 500
@@ -38,6 +39,23 @@ def _compared(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     return table.assign(
         **{f"{s}_n": screen.cells.rounded(table[f"{s}_n"].round(-2)) for s in _SIDES}
     )[kept]
+
+
+def _outcomes(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """A few outcomes that rest on a blank cost a hospital only that count."""
+    cells, dropped = screen.cells, screen.is_hidden(table["cluster"])
+    hidden = cells.rows_to_hide(table[[*_CODED]], dropped)
+    blank = table["rests_on_blank"]
+    unsplit = cells.rows_to_hide(np.column_stack([blank, table["non_urgent"] - blank]), hidden)
+    shown = table.assign(
+        **{name: cells.rounded(table[name]) for name in (*_CODED, "rests_on_blank")},
+        linked=cells.total(table[[*_CODED]]),
+        hidden=unsplit,
+    )
+    shown = blanked(blanked(shown, hidden, ["linked", *_CODED]), unsplit, ["rests_on_blank"])
+    is_stranger = table["cluster"].notna() & ~table["cluster"].isin(screen.hospitals.index)
+    firm = shown["non_urgent"] - shown["rests_on_blank"]
+    return shown.assign(firm=firm)[~(dropped | hidden & is_stranger)]
 
 
 def _reasons(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -86,14 +104,12 @@ RULES = {
     "outcome/by_hospital": Rule(
         "Linked attendances' outcomes at each hospital, and those that rest on a blank field.",
         labels=("cluster",),
-        counts=("firm", "rests_on_blank", "urgent", "unknown"),
+        counts=("linked", *_CODED, "rests_on_blank"),
         derived={
-            "non_urgent": lambda t: t["firm"] + t["rests_on_blank"],
-            "linked": lambda t: t["firm"] + t["rests_on_blank"] + t["urgent"] + t["unknown"],
-            "share": lambda t: 1 - t["urgent"] / (t["firm"] + t["rests_on_blank"] + t["urgent"]),
+            "share": lambda t: t["non_urgent"] / (t["non_urgent"] + t["urgent"]),
             "share_without_blanks": lambda t: t["firm"] / (t["firm"] + t["urgent"]),
         },
-        prepare=lambda t: t.assign(firm=t["non_urgent"] - t["rests_on_blank"]),
+        protect=_outcomes,
     ),
     "outcome/by_reason": Rule(
         "Linked attendances by the reason for their outcome.",
