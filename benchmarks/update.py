@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import sinepost
@@ -48,7 +47,7 @@ def ours(frame, bootstraps):
 
 def loop(frame, resamples):
     """Return the times to refit the four static updates, and also to measure their optimism."""
-    (inputs, old), outcome = tmacs(frame), frame["outcome"].to_numpy()
+    (inputs, old), outcome = tmacs(frame), frame["outcome"].to_numpy(float)
     ones, new, nothing = np.ones(len(frame)), frame[NEW].to_numpy(float), np.zeros(len(frame))
     methods = [
         (ones[:, None], old),
@@ -56,23 +55,32 @@ def loop(frame, resamples):
         (np.column_stack([ones, new]), old),
         (np.column_stack([ones, inputs, new]), nothing),
     ]
-
-    def fit(y, design, offset=None):
-        # Logit with no check of rank is the quickest of statsmodels' ways.
-        return sm.Logit(y, design, offset=offset, check_rank=False).fit(disp=False).params
-
+    starts = [fit(outcome, design, offset) for design, offset in methods]
     random, fitting, started = np.random.default_rng(1), 0, time.process_time()
     for _ in range(resamples):
         rows = random.integers(len(frame), size=len(frame))
-        for design, offset in methods:
+        for (design, offset), start in zip(methods, starts, strict=True):
             began = time.process_time()
-            log_odds = offset + design @ fit(outcome[rows], design[rows], offset[rows])
+            log_odds = offset + design @ fit(outcome[rows], design[rows], offset[rows], start)
             fitting += time.process_time() - began
             for y, x in ((outcome[rows], log_odds[rows]), (outcome, log_odds)):
                 risk = expit(x)
-                roc_auc_score(y, x), np.mean((y - risk) ** 2), y.sum() / risk.sum()
-                fit(y, np.column_stack([ones, x]))
+                c_statistic(y, x), np.mean((y - risk) ** 2), y.sum() / risk.sum()
+                fit(y, np.column_stack([ones, x]), start=[0, 1])
     return fitting, time.process_time() - started
+
+
+def fit(outcome, design, offset=None, start=None):
+    """The quickest of statsmodels' ways: Logit from a warm start, without its checks or errors."""
+    model = sm.Logit(outcome, design, offset=offset, check_rank=False)
+    return model.fit(start, disp=False, tol=1e-4, skip_hessian=True, callback=lambda _: None).params
+
+
+def c_statistic(outcome, log_odds):
+    """Many times quicker than scikit-learn's."""
+    events, others = log_odds[outcome == 1], np.sort(log_odds[outcome == 0])
+    beaten = others.searchsorted(events) + others.searchsorted(events, "right")
+    return beaten.mean() / (2 * len(others))
 
 
 def speed(options):

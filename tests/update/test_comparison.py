@@ -7,7 +7,9 @@ from sklearn.metrics import roc_auc_score
 from streams import EXTEND, TMACS, coefficients, stream, tmacs_inputs, tmacs_log_odds, update
 
 import sinepost
+from sinepost.analyses.update.optimism import _refit
 from sinepost.stats.bootstrap import resamples
+from sinepost.stats.regression import fit_logistic
 
 METHODS = ["unchanged", "intercept", "recalibration", "extension", "refit", "dynamic"]
 
@@ -255,3 +257,15 @@ def test_too_few_episodes_for_a_static_update_still_give_a_dynamic_one(rows, out
     assert list(found.models) == ["dynamic"]
     assert found.drift.empty
     assert found.tables["summary"]["static_waited"].item()
+
+
+@pytest.mark.parametrize("fault", ["none", "separated", "aliased", "far"])
+def test_the_bootstraps_quick_refit_agrees_with_the_guarded_one(fault):
+    random = np.random.default_rng(1)
+    x = np.full(300, 0.7) if fault == "aliased" else random.normal(size=300)
+    events = (x > 0 if fault == "separated" else random.random(300) < expit(x)) * 1.0
+    start = np.array([0, 40.0 if fault == "far" else 1.0])
+
+    found = _refit(np.vstack([np.ones(300), x]), (events, np.ones(300)), start)
+
+    assert found == pytest.approx(fit_logistic(x[:, None], events).coefficients, abs=1e-4)

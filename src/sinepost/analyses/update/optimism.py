@@ -8,19 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dposv
 
 from sinepost.analyses.update.comparison import WIDEST_LOG_ODDS, by_method, normal_limits
 from sinepost.analyses.update.static import Estimate, Static, trust
 from sinepost.analyses.update.stream import Stream, row_hashes
 from sinepost.analyses.update.tables import TABLES
 from sinepost.stats.bootstrap import Counts, percentile_interval, resamples, tally
-from sinepost.stats.likelihood import Logistic, maximise
-from sinepost.stats.regression import fit_logistic_many
-from sinepost.stats.sample import Floats, Runs, divide
+from sinepost.stats.regression import fit_logistic
+from sinepost.stats.sample import Floats
 
 MEASURES = ("c", "brier", "oe", "slope")
-_CELLS_AT_A_TIME = 2**16
+_CALIBRATED = np.array([0.0, 1.0])
+_MOST_BARE_STEPS = 6  # too few to seem to converge when the outcomes are separated
+_LAST_STEP = 1e-4  # in squared standard errors; the next would be about the square of this
+_ALIASED = 1e-9
+
+Sample = tuple[Floats, Floats]
+"""Each row's count of events, and of episodes."""
 
 
 class Bootstrap(NamedTuple):
@@ -38,15 +44,16 @@ def bootstrap(
     """Make every update again in the same resamples, but for any with a single outcome."""
     patients = int(stream.patient.max()) + 1
     updates = {name: _Resampler(stream, method, patients) for name, method in methods.items()}
-    found = {
-        name: [(np.empty((0, len(MEASURES))), np.empty((0, len(method.before))))]
-        for name, method in methods.items()
-    }
+    found: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in methods}
     for counts in resamples(patients, number, seed):
         for name, update in updates.items():
             found[name] += update.repeat(counts)
     return {
-        name: Bootstrap(update.apparent(), *map(np.concatenate, zip(*found[name], strict=True)))
+        name: Bootstrap(
+            update.apparent(),
+            np.reshape([optimism for optimism, _ in found[name]], (-1, len(MEASURES))),
+            np.array([coefficients for _, coefficients in found[name]]),
+        )
         for name, update in updates.items()
     }
 
@@ -81,62 +88,75 @@ class _Resampler:
         hashes = row_hashes(pd.DataFrame(stream.design[:, : len(method.before)]))
         _, first, row = np.unique(hashes, return_index=True, return_inverse=True)
         self.method, self.start = method, method.fit(stream).coefficients
-        self.design, self.offset = method.columns(stream.design[first])
+        design, self.offset = method.columns(stream.design[first])
+        self.columns = np.vstack([np.ones(len(first)), design.T]).copy(order="C")
+        self.trust = trust(self.offset)
         self.tallies = [
             tally(row[chosen], len(first), stream.patient[chosen], patients)
             for chosen in (stream.outcome == 1, slice(None))
         ]
-        self.cohort = (
-            np.bincount(row, stream.outcome).astype(float),
-            np.bincount(row).astype(float),
-        )
+        self.cohort = np.bincount(row, stream.outcome).astype(float), np.bincount(row).astype(float)
 
     def apparent(self) -> Floats:
-        return _measures(self._log_odds(self.start[None]), self.cohort)[0][0]
+        return _measures(self.offset + self.start @ self.columns, self.cohort)[0]
 
     def repeat(self, counts: Counts) -> Iterator[tuple[Floats, Floats]]:
-        """Yield the optimism and the coefficients of a few resamples at a time."""
-        events, totals = ((part @ counts).T.astype(np.float64, order="C") for part in self.tallies)
-        usable = np.flatnonzero(events.any(axis=1) & (totals - events).any(axis=1))
-        size = max(_CELLS_AT_A_TIME // len(self.offset), 1)
-        for first in range(0, len(usable), size):
-            drawn = events[usable[first : first + size]], totals[usable[first : first + size]]
-            parameters = fit_logistic_many(
-                self.design,
-                drawn[0] / np.maximum(drawn[1], 1),
-                drawn[1] * trust(self.offset),
-                offset=self.offset,
-                ridge=self.method.ridge,
-                start=self.start,
-            ).coefficients
-            on_itself, on_cohort = _measures(self._log_odds(parameters), drawn, self.cohort)
+        """Yield each resample's optimism and coefficients."""
+        drawn = ((part @ counts).T.astype(np.float64, order="C") for part in self.tallies)
+        for events, totals in zip(*drawn, strict=True):
+            if not 0 < events.sum() < totals.sum():
+                continue
+            weighted = events * self.trust, totals * self.trust
+            parameters = _refit(self.columns, weighted, self.start, self.offset, self.method.ridge)
+            log_odds = self.offset + parameters @ self.columns
+            on_cohort, on_itself = _measures(log_odds, self.cohort, (events, totals))
             yield on_itself - on_cohort, self.method.coefficients(parameters)
 
-    def _log_odds(self, parameters: Floats) -> Floats:
-        return self.offset + parameters[:, :1] + parameters[:, 1:] @ self.design.T
 
-
-def _measures(log_odds: Floats, *samples: tuple[Floats, Floats]) -> list[Floats]:
-    """Measure each row of log odds on each sample, which is its counts of events and episodes."""
-    fits = Runs(np.full(len(log_odds), log_odds.shape[1]))
-    order = (log_odds.argsort(axis=1) + fits.starts[:, None]).ravel()
-    ranked = log_odds.ravel()[order]
-    ties, risk = fits.split_at_changes(ranked), expit(ranked)
-    ties_of_fit = fits.group(ties)
-    bounded = ranked.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS)
-    varies = ties_of_fit.sizes > 1
+def _measures(log_odds: Floats, cohort: Sample, *drawn: Sample) -> list[Floats]:
+    """Return `MEASURES` on the cohort, and on any resamples of it."""
+    order, with_events = log_odds.argsort(), np.flatnonzero(cohort[0] > 0)
+    ranked, of_events = log_odds[order], log_odds[with_events]
+    under, up_to = ranked.searchsorted(of_events), ranked.searchsorted(of_events, "right")
+    line = np.vstack([np.ones(len(order)), log_odds.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS)])
+    risk, below = _risk(log_odds), np.zeros(len(order) + 1)
     measured = []
-    for sample in samples:
-        events, totals = (np.broadcast_to(part, log_odds.shape).ravel()[order] for part in sample)
-        observed, n = fits.total(events), fits.total(totals)
-        others = ties.total(totals - events)
-        beaten = ties_of_fit.total_before(others) + others / 2
-        c = ties_of_fit.total(ties.total(events) * beaten) / (observed * (n - observed))
-        brier = fits.total(events * (1 - 2 * risk) + totals * risk**2) / n
-        oe = divide(observed, fits.total(totals * risk))
-        drawn = totals > 0
-        sizes = Runs(fits.total(drawn).astype(np.intp))
-        rows = Logistic(sizes, events[drawn] / totals[drawn], bounded[drawn], totals[drawn])
-        line, _ = maximise(rows.intercept_and_slope, np.tile([0.0, 1.0], (len(log_odds), 1)))
-        measured.append(np.column_stack([c, brier, oe, np.where(varies, line[:, 1], np.nan)]))
+    for events, totals in (cohort, *drawn):
+        np.cumsum((totals - events)[order], out=below[1:])
+        observed, expected = events.sum(), totals * risk
+        c = events[with_events] @ (below[under] + below[up_to]) / (2 * observed * below[-1])
+        brier = (observed - 2 * events @ risk + expected @ risk) / (observed + below[-1])
+        has_slope = 0 < c < 1 and ranked[0] < ranked[-1]
+        slope = _refit(line, (events, totals), _CALIBRATED)[1] if has_slope else np.nan
+        measured.append(np.array([c, brier, observed / expected.sum(), slope]))
     return measured
+
+
+def _refit(
+    columns: Floats, sample: Sample, start: Floats, offset: ArrayLike = 0, ridge: ArrayLike = 0
+) -> Floats:
+    """Fit a regression whose answer is near `start`. `columns` has a row for each coefficient.
+
+    A few bare Newton steps nearly always do, at a fraction of the cost of `fit_logistic`'s guards.
+    """
+    (events, totals), position, penalty = sample, start, np.zeros(len(start))
+    penalty[1:] = ridge
+    for _ in range(_MOST_BARE_STEPS):
+        risk = _risk(offset + position @ columns)
+        expected = totals * risk
+        score = columns @ (events - expected) - penalty * position
+        information = (columns * (expected - expected * risk)) @ columns.T + np.diag(penalty)
+        factor, step, failed = dposv(information, score)
+        if failed or (factor.diagonal() ** 2 < _ALIASED * information.diagonal()).any():
+            break
+        position = position + step
+        if score @ step < _LAST_STEP:
+            return position
+    share = events / np.where(totals > 0, totals, 1)
+    fit = fit_logistic(columns[1:].T, share, totals, offset=offset, ridge=ridge, start=start)
+    return fit.coefficients
+
+
+def _risk(log_odds: Floats) -> Floats:
+    """NumPy's exponential is vectorised, and SciPy's `expit` is not."""
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 300)))
