@@ -28,22 +28,56 @@ def regression(outcome, columns, offset=None, old=None):
     ).fit(tol=1e-12)
 
 
-def test_dynamic_updating_restores_calibration_where_no_change_does_not(drifted):
-    last_year = drifted.predictions[drifted.predictions["time"] >= "2019-11-01"]
-    frame = stream(14_000).loc[last_year.index]
-    truth = frame["true_risk"].sum()
-    error = np.log(truth / last_year[METHODS].sum())
-    methods = drifted.comparison.set_index("method")
+def true_oe(risks, frame):
+    """Against the true risks, so that the outcomes' own noise is left out."""
+    return frame["true_risk"][risks.index].sum() / risks.sum()
 
+
+def test_dynamic_updating_restores_calibration_where_no_change_does_not():
+    # The last year begins four memories after the drift. With 14,000 episodes it is only 1.5.
+    frame = stream(40_000)
+
+    found = update(frame, schedule={"static_months": 0})
+
+    last_year = found.predictions[found.predictions["time"] >= "2019-11-01"]
+    assert true_oe(last_year["unchanged"], frame) < 0.65
+    assert true_oe(last_year["dynamic"], frame) == pytest.approx(1, abs=0.07)
+    assert coefficients(found.model)[-1] == pytest.approx(0.07, abs=0.012)
+
+
+def test_the_dynamic_method_lags_only_as_its_memory_and_the_delay_make_it(drifted):
+    frame, risks = stream(14_000), drifted.predictions["dynamic"]
+    inputs, old = tmacs_inputs(frame), tmacs_log_odds(frame)
+    exact = pd.Series(np.nan, frame.index)
+    for month, rows in frame.loc[risks.index].groupby(frame["arrived"].dt.to_period("M")):
+        known = (frame["arrived"] < month.start_time + pd.Timedelta(days=15 - 60)).sum()
+        memory = (1 - 1 / 2464) ** np.arange(known)[::-1]
+        fit = fit_logistic(inputs[:known], frame["ami"][:known], memory, offset=old[:known])
+        exact[rows.index] = expit(old + sm.add_constant(inputs) @ fit.coefficients)[rows.index]
+
+    assert true_oe(risks, frame) == pytest.approx(true_oe(exact.dropna(), frame), abs=0.02)
+    methods = drifted.comparison.set_index("method")
     assert list(methods.index) == METHODS
-    # A memory of nine months, and two months' delay, still leave a little of the old world.
-    assert error["unchanged"] < np.log(0.65)
-    assert abs(error["dynamic"]) < abs(error["unchanged"]) / 4
-    final = sinepost.predict(drifted.model, frame)["risk"].sum()
-    assert truth / final == pytest.approx(1, abs=0.05)
     assert methods.loc["dynamic", "brier_difference_upper"] < 0
-    assert coefficients(drifted.model)[-1] == pytest.approx(0.07, abs=0.012)
-    assert drifted.tables["summary"]["forgetting"].item() == 1 - 1 / 2464
+
+
+def test_the_memory_is_the_protocols_unless_the_models_outcome_is_rarer():
+    def memory(**fields):
+        model = sinepost.load_model("tmacs").replace(**fields)
+        return update(stream()[:40], model).tables["summary"]["sample_size"].item()
+
+    assert (memory(), memory(average_risk=0.3), memory(average_risk=0.01)) == (2464, 2464, 17_000)
+
+
+def test_every_row_of_the_frame_is_accounted_for():
+    frame = stream(1500)
+    frame["ami"] = frame["ami"].mask(frame.index % 5 == 0)
+    frame.loc[[1, 2], "hospital"] = None
+
+    flow = update(frame).tables["flow"]
+
+    assert flow["removed"][flow["removed"] > 0].tolist() == [2, 300]
+    assert flow["remaining"].iloc[[0, -1]].tolist() == [1500, 1198]
 
 
 def test_the_tables_describe_the_same_patients_risks(drifted):
@@ -268,4 +302,5 @@ def test_the_bootstraps_quick_refit_agrees_with_the_guarded_one(fault):
 
     found = _refit(np.vstack([np.ones(300), x]), (events, np.ones(300)), start)
 
-    assert found == pytest.approx(fit_logistic(x[:, None], events).coefficients, abs=1e-4)
+    guarded = fit_logistic(x[:, None], events).coefficients
+    assert found == pytest.approx(guarded, rel=1e-5, abs=1e-5)

@@ -109,6 +109,34 @@ def test_copies_from_overlapping_exports_are_learnt_once():
     assert doubled.tables["flow"].set_index("step")["removed"]["A copy of another episode"] == 200
 
 
+def test_an_episode_whose_event_was_coded_between_two_exports_is_learnt_once_as_an_event():
+    frame = stream()
+    exports = pd.concat([frame[:1200].assign(ami=frame["ami"][:1000]).fillna(0), frame[1000:]])
+
+    assert_same(update(exports, patient="patient").model, update(frame).model)
+
+
+@pytest.mark.parametrize("typed", ["1970-01-01", "2019-04-01", "2081-03-02"])
+def test_a_mistyped_date_moves_neither_the_schedule_nor_the_time_learnt_through(typed):
+    frame = stream()[stream()["arrived"] < "2019-01-01"]
+    frame.loc[700, "arrived"] = pd.Timestamp(typed)
+
+    found = update(frame)
+
+    assert_same(found.model, update(frame.drop(index=700)).model)
+    assert found.tables["flow"].query("removed > 0")["step"].item().startswith("A stray date")
+
+
+def test_outcomes_that_come_after_later_ones_were_learnt_are_counted():
+    frame = stream()
+
+    first = update(frame[:2000].assign(ami=frame["ami"].drop(index=[5, 1500, 1501, 1999])))
+    second = update(frame, first.model)
+
+    counts = [each.tables["summary"][["passed_over", "too_late"]] for each in (first, second)]
+    assert pd.concat(counts).to_numpy().tolist() == [[3, 0], [0, 3]]
+
+
 def test_the_file_does_not_grow_with_its_patients():
     def values(content):
         if isinstance(content, dict):

@@ -92,6 +92,26 @@ def test_a_study_cannot_overwrite_the_model_that_it_continues(results):
     assert (results / "update/model.json").exists()
 
 
+def test_no_released_figure_gives_away_a_few_events(results):
+    settings = json.loads((results / "report/manifest.json").read_text())["settings"]["account"]
+    frame = stream()
+    frame.loc[frame.index[(frame["ami"] == 1) & (frame.index < 1500)][3:], "ami"] = 0
+    tables = {f"update/{name}": table for name, table in update(frame).tables.items()}
+    tables |= {f"describe/{p.stem}": pd.read_parquet(p) for p in results.glob("describe/*.parquet")}
+
+    released = control(tables, settings, Release(), b"secret").tables
+
+    for name, count, figure in [
+        ("update/drift", "events_before", "oe_before"),
+        ("update/net_benefit", "events_moved", "difference_upper"),
+    ]:
+        few = tables[name][count].between(1, 7).to_numpy()
+        assert tables[name][figure][few].notna().any()
+        assert released[name][figure][few].isna().all()
+        assert count not in released[name]
+    assert "passed_over" not in released["update/summary"]
+
+
 def few(results):
     return update(stream()[:150], extend={"categorical": "hospital"}, bootstraps=3)
 

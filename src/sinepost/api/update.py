@@ -36,7 +36,8 @@ def update(
 
     `model` is `"tmacs"`, a model file's path, or a model, such as an earlier result's. The named
     arguments are a study's `cohort` settings, and `settings` are those of its `update` section,
-    such as `equation` or `extend={"numeric": ["age"]}`. `predictions` has `frame`'s index.
+    such as `equation` or `extend={"numeric": ["age"]}`. `predictions` has `frame`'s index,
+    and `tables["flow"]` accounts for each of its rows.
     """
     roles = {"time": time, "outcome": outcome, "cluster": cluster, "patient": patient, "key": key}
     columns = check_settings(CohortColumns, roles | {"follow_up": follow_up}, source="update")
@@ -46,4 +47,9 @@ def update(
     episodes = read_episodes(table_of_frame(frame, "the cohort"), columns, start, section)
     updated = update_model(start, episodes, section, {}, seed)
     predictions = updated.predictions
-    return replace(updated, predictions=predictions.set_axis(frame.index[predictions.index]))
+    flow = pd.concat([episodes.cohort_flow, updated.tables["flow"]], ignore_index=True)
+    return replace(
+        updated,
+        predictions=predictions.set_axis(frame.index[predictions.index]),
+        tables=updated.tables | {"flow": flow},
+    )

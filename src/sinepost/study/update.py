@@ -71,8 +71,9 @@ class Dynamic(Section):
     """The episodes that it remembers, in effect: the forgetting factor is 1 − 1 ÷ this. By
     default a continued model's own; otherwise 10 events a coefficient, and at least 170, at
     `prevalence`."""
-    prevalence: Risk = 0.069
-    """The outcome's expected rate. It is not taken from the data, which differ between batches."""
+    prevalence: Risk | None = None
+    """The outcome's expected rate. By default the protocol's 6.9%, or the model's average risk if
+    that is rarer. It is not taken from the data, which differ between batches."""
     intercept_sd: float = Field(default=0.5, ge=0.001, le=10)
     """The prior SD of the intercept. A continued model keeps its own prior."""
     relative_sd: float = Field(default=0.2, ge=0.001, le=10)

@@ -70,6 +70,8 @@ def update_model(
         "delay_days": delay,
         "sample_size": belief.sample_size,
         "forgetting": belief.forgetting,
+        "passed_over": chosen.passed_over,
+        "too_late": chosen.too_late,
     }
     shown = ["key"] * episodes.has_key + ["time", "cluster", "outcome"]
     if before and not len(stream):

@@ -68,7 +68,7 @@ def _paired(stream: Stream, log_odds: LogOdds) -> pd.DataFrame:
     """Return each method's performance, and its paired differences from no change.
 
     DeLong's test is valid here because no risk was fitted to its own outcome. It is left blank for
-    the methods that keep patients in their order.
+    the methods whose updates keep patients in their order.
     """
     pairing = Pairing.of(stream.outcome, patient=stream.patient)
     old_places = pairing.placements(log_odds["unchanged"])
@@ -99,12 +99,11 @@ def _calibration(stream: Stream, log_odds: Floats) -> pd.DataFrame:
 def _net_benefit(stream: Stream, new: Floats, old: Floats, thresholds: list[float]) -> pd.DataFrame:
     """Return net benefit, that of flagging everyone, and the paired difference from no change."""
     new, old = expit(new), expit(old)
-    differences = [
-        _mean_difference(
-            stream, ((new >= at) * 1.0 - (old >= at)) * (stream.outcome - at) / (1 - at)
-        )
-        for at in thresholds
-    ]
+    differences, events_moved = [], []
+    for at in thresholds:
+        moves = (new >= at) * 1.0 - (old >= at)
+        differences.append(_mean_difference(stream, moves * (stream.outcome - at) / (1 - at)))
+        events_moved.append(np.count_nonzero(moves * stream.outcome))
     everyone = confusion_at(stream.outcome, new, np.zeros(len(thresholds)))
     return pd.DataFrame(
         {
@@ -114,6 +113,7 @@ def _net_benefit(stream: Stream, new: Floats, old: Floats, thresholds: list[floa
             "net_benefit": confusion_at(stream.outcome, new, thresholds).net_benefit(thresholds),
             "net_benefit_all": everyone.net_benefit(thresholds),
             **_interval("difference", tuple(np.reshape(differences, (-1, 3)).T)),
+            "events_moved": events_moved,
         }
     )
 

@@ -46,15 +46,13 @@ def drift_tests(stream: Stream, log_odds: Floats, false_alarm_rate: float) -> pd
     for cluster, aspect, score, members, share in tests:
         p, cut, rose = _excursion(stream, score, members)
         p, first_after = min(p / share, 1), stream.day[members[min(cut, len(members) - 1)]]
-        ratios = [
-            float(divide(stream.outcome[side].sum(), risk[side].sum()))
-            for side in (members[:cut], members[cut:])
-        ]
-        where = [str(first_after.astype("datetime64[M]")), "rose" if rose else "fell", *ratios]
+        sides = members[:cut], members[cut:]
+        observed = [stream.outcome[side].sum() for side in sides]
+        ratios = divide(observed, [risk[side].sum() for side in sides])
+        when = str(first_after.astype("datetime64[M]")), "rose" if rose else "fell"
         moved = p < false_alarm_rate
-        rows.append(
-            [cluster, aspect, p, moved, *(where if moved else [None, None, np.nan, np.nan])]
-        )
+        details = [*when, *ratios, *observed] if moved else [None, None, *[np.nan] * 4]
+        rows.append([cluster, aspect, p, moved, *details])
     return pd.DataFrame(rows, columns=TABLES["drift"])
 
 

@@ -18,7 +18,7 @@ from sinepost.stats.sample import Floats, Integers
 from sinepost.study.update import Dynamic
 
 _EVENTS_A_COEFFICIENT = 10
-_FEWEST_EVENTS = 170  # as in the T-MACS protocol
+_FEWEST_EVENTS, _PREVALENCE = 170, 0.069  # as in the T-MACS protocol
 _LEAST_SD = 1e-6
 
 
@@ -39,7 +39,9 @@ class Belief:
             return cls(coefficients, *matrices, settings.sample_size or progress.sample_size)
         events = max(_EVENTS_A_COEFFICIENT * len(coefficients), _FEWEST_EVENTS)
         prior = prior_covariance(coefficients, settings)
-        size = settings.sample_size or math.ceil(events / settings.prevalence)
+        risk = equation.model.average_risk or _PREVALENCE
+        rarer = settings.prevalence or min(_PREVALENCE, risk, 1 - risk) or _PREVALENCE
+        size = settings.sample_size or math.ceil(events / rarer)
         return cls(coefficients, prior, prior, size)
 
     @property

@@ -24,6 +24,8 @@ from sinepost.study.update import Update
 # Fewer unknown outcomes may be chance, and a hospital that has been silent longer has left.
 _A_SPELL = 10
 _LONGEST_LAG = pd.Timedelta(days=183)
+_LONGEST_LULL = pd.Timedelta(days=31)
+_LULL_IN_EPISODES = 50
 
 
 class Episodes(NamedTuple):
@@ -39,6 +41,7 @@ class Episodes(NamedTuple):
     """Whether the user named each episode, so that two alike are known to be two."""
     several_files: bool = False
     follow_up: FollowUp | None = None
+    cohort_flow: pd.DataFrame | None = None
 
     @property
     def outcome(self) -> str | None:
@@ -54,6 +57,10 @@ class Chosen(NamedTuple):
     waiting: pd.Series
     """The times of those that are left for the next batch."""
     flow: pd.DataFrame
+    passed_over: int
+    """New episodes with no outcome yet, which learning has now gone past."""
+    too_late: int
+    """The fewest of the old episodes that the model cannot have learnt."""
 
 
 def new_kinds(model: ModelFile, settings: Update) -> dict[str, PredictorKind]:
@@ -88,6 +95,7 @@ def read_episodes(
         has_key=bool(columns.key),
         several_files=isinstance(columns, ReadyCohort) and len(columns.file) > 1,
         follow_up=columns.follow_up,
+        cohort_flow=cohort.flow,
     )
 
 
@@ -100,14 +108,19 @@ def choose(
         raise InputError("Updating needs the date of each episode, and every one is blank.")
     flow = Flow("update", len(time), start="Episodes with an outcome")
     flow.exclude("No date", time.isna())
+    first, last = _believable_span(pd.concat([time, unknown["time"]]).dropna())
+    flow.exclude("A stray date, far from all the others", ~time.between(first, last))
+    unknown = unknown[unknown["time"].between(first, last)]
     flow.exclude("No risk: an input is missing or impossible, or not the model's patient", ~scored)
     flow.exclude("A copy of another episode", _copies(episodes, design))
     if not flow.kept.any():
         raise InputError(
             "The model gives no episode a risk. 'sinepost predict' on the cohort's file says why."
         )
+    too_late = 0
     if progress:
         progress.require_same_outcome(episodes.outcome)
+        too_late = max(int((time[flow.kept] <= progress.last_time).sum()) - progress.episodes, 0)
         flow.exclude("Not after the time the model has learnt through", time <= progress.last_time)
         if flow.kept.any() and not settings.allow_gap:
             progress.require_no_gap(pd.concat([time, unknown["time"]]))
@@ -128,7 +141,24 @@ def choose(
             "No episode is as early as update.learn_through, or as the last known non-event."
         )
     unlearnt = pd.concat([time[new & ~flow.kept], unknown["time"]])
-    return Chosen(flow.kept, unlearnt[~(unlearnt <= time[flow.kept].max())], flow.table())
+    passed = unlearnt <= time[flow.kept].max()
+    return Chosen(flow.kept, unlearnt[~passed], flow.table(), int(passed.sum()), too_late)
+
+
+def _believable_span(times: pd.Series) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """Leave out the first or last 1% of episodes where a long silence cuts them off.
+
+    One mistyped year would otherwise be the time learnt through, and bar every later batch.
+    """
+    ordered, few = pd.DatetimeIndex(times).sort_values(), max(len(times) // 100, 1)
+    if len(ordered) < _LULL_IN_EPISODES:
+        return ordered[0], ordered[-1]
+    usual_wait = (ordered[-1 - few] - ordered[few]) / len(ordered)
+    lull = max(_LONGEST_LULL, _LULL_IN_EPISODES * usual_wait)
+    after_lull = np.flatnonzero(ordered[1:] - ordered[:-1] > lull) + 1
+    first = after_lull[after_lull <= few].max(initial=0)
+    end = after_lull[after_lull >= len(ordered) - few].min(initial=len(ordered))
+    return ordered[first], ordered[end - 1]
 
 
 def _lagging_from(rows: pd.DataFrame, unknown: pd.DataFrame) -> pd.Timestamp | None:
@@ -145,12 +175,16 @@ def _lagging_from(rows: pd.DataFrame, unknown: pd.DataFrame) -> pd.Timestamp | N
 
 
 def _copies(episodes: Episodes, design: Floats) -> Mask:
-    """Mark repeats, as overlapping files give, where the patient or the time of day shows them."""
+    """Mark repeats, as overlapping files give, where the patient or the time of day shows them.
+
+    If a patient's copies differ in outcome, the event was coded later, and is the one to keep.
+    """
     rows = episodes.rows.reset_index(drop=True)
     if episodes.has_key:
         return np.zeros(len(rows), dtype=bool)
-    telling = without_placeholders(rows["patient"])[0].notna()
-    if episodes.several_files:
-        telling |= rows["time"] != rows["time"].dt.normalize()
+    named = without_placeholders(rows["patient"])[0].notna()
+    timed = (rows["time"] != rows["time"].dt.normalize()) & episodes.several_files
     alike = rows.drop(columns="key").assign(inputs=row_hashes(pd.DataFrame(design)))
-    return (telling & alike.duplicated()).to_numpy()
+    alike = alike.assign(outcome=rows["outcome"].where(~named, 1))
+    events_first = rows["outcome"].sort_values(ascending=False, kind="stable").index
+    return ((named | timed) & alike.loc[events_first].duplicated().sort_index()).to_numpy()

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from sinepost.release.cells import blanked
 from sinepost.release.flow import protect_flow
 from sinepost.release.rule import OUTCOMES, TOTAL, Rule, with_intervals
 from sinepost.release.screen import Screen
@@ -27,6 +28,18 @@ def _enough_patients(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """For rows whose counts another table gives, and may have hidden: they leave without them."""
     counts = table[[*OUTCOMES]].to_numpy(np.float64)
     return table[~screen.cells.is_unfit(counts, outcomes=True)]
+
+
+def _drift(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """With the totals, O:E before and after give the events on each side."""
+    few = screen.cells.is_small(table[["events_before", "events_after"]].fillna(0).to_numpy())
+    return blanked(table, few.any(axis=1), ["oe_before", "oe_after"])
+
+
+def _net_benefit(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """The width of a difference's interval gives the events that crossed the threshold."""
+    few = screen.cells.is_small(table["events_moved"].to_numpy())
+    return _enough_patients(blanked(table, few, ["difference_lower", "difference_upper"]), screen)
 
 
 def _common_terms(table: pd.DataFrame) -> pd.DataFrame:
@@ -61,6 +74,7 @@ RULES = {
         "Tests of whether calibration moved, and when.",
         labels=("cluster", "aspect", "moved", "month", "direction"),
         statistics={"p": 4, "oe_before": 2, "oe_after": 2},
+        protect=_drift,
     ),
     "update/comparison": Rule(
         "Each way of updating, on the same later patients.",
@@ -88,7 +102,7 @@ RULES = {
         "Each method's net benefit, and its difference from no change.",
         labels=("method", "threshold"),
         statistics={"net_benefit": 3} | with_intervals(difference=3),
-        protect=_enough_patients,
+        protect=_net_benefit,
     ),
     "update/reclassification": Rule(
         "The patients whom each method moves between risk groups.",

@@ -77,8 +77,8 @@ def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) ->
         "P (DeLong)": [_p_value(p) for p in comparison["delong_p"][1:]],
     }
     note = (
-        "A lower Brier score is better. A new intercept or slope keeps patients in their order, so "
-        "DeLong's test does not apply."
+        "A lower Brier score is better. A new intercept or slope reorders patients only between "
+        "updates, so DeLong's test is not given."
     )
     blocks: list[Block | None] = [
         Table("update-methods", caption, {**names, **update_drift.measure_columns(comparison)}),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sinepost.report.sources import Sources
@@ -28,9 +29,11 @@ def drift_statement(sources: Sources) -> str:
     sentences = [] if len(moved) else ["No drift was found. That does not show that there is none."]
     for test in moved[moved["cluster"].isna()].itertuples():
         when = f"The best single date for that is {month_of(test.month)}"
+        if pd.notna(test.oe_before):
+            when += f": O:E was {number(test.oe_before, 2)} before and "
+            when += f"{number(test.oe_after, 2)} after"
         sentences.append(
-            f"Calibration drifted: risk {test.direction} against what the model expects. {when}: "
-            f"O:E was {number(test.oe_before, 2)} before and {number(test.oe_after, 2)} after."
+            f"Calibration drifted: risk {test.direction} against what the model expects. {when}."
             if test.aspect == "level"
             else f"The calibration slope {test.direction}, around {month_of(test.month)}."
         )
@@ -66,6 +69,8 @@ def comparison_statement(comparison: pd.DataFrame | None) -> str:
     methods = comparison.set_index("method")
     name, best = next(methods.sort_values("brier_difference", kind="stable").iterrows())
     opening = f"On {whole(best['n'])} later episodes, each predicted before it was learnt,"
+    if methods["brier_difference_upper"].isna().all():
+        return "No update had taken effect by the last episode, so the methods cannot be compared."
     if not best["brier_difference_upper"] < 0:
         return f"{opening} no update clearly improved the Brier score."
     change, lower, upper = best[[f"brier_difference{end}" for end in ("", "_lower", "_upper")]]
@@ -82,6 +87,8 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
     moves, kept = sources.get("update/reclassification"), sources.account.analyses["update"]["keep"]
     events = None if comparison is None else comparison["events"].iloc[0]
     overall = sources.get("update/overall")
+    rate = np.nan if overall is None else (overall["events"] / overall["n"]).astype(float).iloc[0]
+    passed_over, too_late = summary.get("passed_over", 0), summary.get("too_late", 0)
     lowered = missed = 0
     if moves is not None:
         into_lowest = (moves["to_band"] == moves["from_band"].iloc[0]) & (moves["steps"] < 0)
@@ -93,9 +100,19 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
                 drift is not None and drift["moved"].any()
             ),
             "The unchanged model is miscalibrated: the interval of its O:E excludes 1.": (
-                overall is not None
-                and ((overall["oe_lower"] > 1) | (overall["oe_upper"] < 1)).any()
+                overall is not None and _is_miscalibrated(overall)
             ),
+            f"The {METHODS[kept].lower()} method was miscalibrated over the later patients as a "
+            "whole. Updating lags a change: see whether its O:E has come back to 1.": (
+                comparison is not None
+                and _is_miscalibrated(comparison[comparison["method"] == kept])
+            ),
+            "The dynamic method's memory holds fewer than 100 events, so its coefficients are "
+            "noisy. Set update.dynamic.prevalence.": rate * summary["sample_size"] < 100,
+            f"Episodes with no outcome yet, and earlier than others that were learnt: "
+            f"{whole(passed_over)}. This model can never learn them.": passed_over > 0,
+            f"Episodes that came too late, after the model had learnt past them: at least "
+            f"{whole(too_late)}. Update the original model to include them.": too_late > 0,
             f"Updating would have moved {whole(lowered)} later patients into the lowest risk "
             f"group, including {whole(missed)} {sources.account.events}. Review that before "
             "using the updated model.": missed > 0,
@@ -125,7 +142,8 @@ def methods(sources: Sources, summary: pd.Series) -> str:
                 f"Drift was tested by the cumulative scores of a calibration model with an "
                 f"intercept for each {sources.unit} and one slope, against a Brownian bridge, with "
                 "Bonferroni's correction.": True,
-                "In updating, episodes with log odds beyond ±10 had less weight.": True,
+                "In updating, an episode with log odds beyond ±10 had a weight of 10 over their "
+                "size, which the T-MACS protocol does not have.": True,
                 "The model was updated through its linear predictor.": summary["taken_whole"],
                 "Extension held the old coefficients fixed. New predictors had a ridge penalty, "
                 f"with a prior SD of {settings['extend']['prior_sd']:g}.": (
@@ -144,6 +162,10 @@ def methods(sources: Sources, summary: pd.Series) -> str:
             }
         )
     )
+
+
+def _is_miscalibrated(performance: pd.DataFrame) -> bool:
+    return bool(((performance["oe_lower"] > 1) | (performance["oe_upper"] < 1)).any())
 
 
 def _every(months: int) -> str:
