@@ -5,6 +5,9 @@ from calculators import ADULTS, AGE, BANDS, INPUTS, MODELS, PULSE, Crew, constan
 
 from sinepost.calculator.page import render_calculator
 from sinepost.features.inputs import Input
+from sinepost.features.terms import Term
+from sinepost.models.model_file import ModelFile
+from sinepost.models.sums import Linear
 from sinepost.study.calculator import PROTOCOL_SENTENCE, Calculator
 from sinepost.study.cohort import Criterion
 
@@ -162,6 +165,16 @@ def test_a_level_too_rare_for_the_model_can_be_offered_and_flagged(crew_with):
     assert crew.result.startswith("Red flag Avpu: Unresponsive")
     crew.ticks("Avpu", "Pain")
     assert "the model does not know the answer to: Avpu." in crew.result
+
+
+def test_a_required_answer_may_be_something_else_if_the_model_scores_that(crew_with):
+    reason = Input(name="reason", kind="category", levels=["cut", "fall"], required=True)
+    score = Linear(intercept=0, terms=[Term(variable="reason", kind="other")], coefficients=[1])
+    crew = crew_with(ModelFile(inputs=[AGE, reason], score=score))
+
+    crew.ticks("Reason", "Something else")
+
+    assert "is 73%" in crew.result
 
 
 def test_five_thousand_levels_are_searched(crew_with):

@@ -124,7 +124,9 @@ def test_the_page_says_what_it_is_and_how_its_model_did(open_page):
             {"measure": "slope", "estimate": None},
         ],
     )
-    page = open_page(render_calculator(model, Calculator(review_date="2030-01-31")), own_window=True)
+    page = open_page(
+        render_calculator(model, Calculator(review_date="2030-01-31")), own_window=True
+    )
 
     assert page.locator("dd").all_inner_texts() == [
         "Visits. Logistic regression",

@@ -150,9 +150,9 @@ class Scorer:
                 self._reader, extract.model_copy(update={"children": formats}), tables
             )
         except InputError as error:
-            if given >= studied:
-                raise
-            advice = f"The study's extract had {studied} child tables. Give each with --child."
+            advice = "This was read as a raw extract, whose columns need the study's names."
+            if given < studied:
+                advice += f" The study had {studied} child tables. Give each with --child."
             raise InputError(*error.problems, advice) from None
 
     def _score(self, readings: Readings) -> Columns:

@@ -45,6 +45,8 @@ def plan_form(
         name: question_for(entry, words.get(name, {}), name in modelled)
         for name, entry in entries.items()
     }
+    for term in model.terms:
+        questions[folded(term.variable)].offers_other |= term.kind == "other"
     for criterion in population:
         name = folded(criterion.column)
         questions[name].exclusions += _exclusions(criterion, entries[name], questions[name])
@@ -84,8 +86,8 @@ def _further_inputs(
         levels = {category_label(value) for value in [*values, *words.get(key, ())] if values}
         if levels and levels <= YES_AND_NO.keys():
             levels = set(YES_AND_NO)
-        kind = "category" if levels else "number"
-        yield key, inputs.get(key) or Input(name=name, kind=kind, levels=sorted(levels), **fields)
+        fields |= {"kind": "category" if levels else "number", "levels": sorted(levels)}
+        yield key, inputs.get(key) or Input(name=name, **fields)
 
 
 def _exclusions(criterion: Criterion, entry: Input, question: Question) -> list[Condition]:
