@@ -12,6 +12,7 @@ from sinepost.release.cells import Cells
 from sinepost.release.flow import protect_flow
 from sinepost.release.screen import Screen
 from sinepost.study.release import Release
+from sinepost.validation.pool import pool_errors
 
 
 @pytest.fixture
@@ -173,3 +174,20 @@ def test_the_measures_give_back_only_the_rounded_count():
     assert shown_28[["oe", "oe_lower", "events"]].equals(shown_32[["oe", "oe_lower", "events"]])
     assert exact_32["intercept"] - exact_28["intercept"] > 0.12
     assert abs(shown_32["intercept"] - shown_28["intercept"]) < 0.011
+
+
+def test_a_few_hospitals_pooled_errors_say_nothing_that_their_rounded_counts_do_not():
+    frame = planted()
+    small = frame.index[(frame["cluster"] == "FILEY") & (frame["outcome"] == 1)]
+    cover = frame.index[(frame["cluster"] == "EPWORTH") & (frame["outcome"] == 1)][:3]
+    exact, shown = [], []
+    for flagged, missed in ((small[1:], cover[1:]), (cover[1:], small[1:])):
+        frame.loc[flagged, "risk"], frame.loc[missed, "risk"] = 0.9, 0.1
+        private = private_tables(frame)
+        exact.append(pool_errors(private["evaluate/errors"]))
+        shown.append(controlled(private | {"pool/errors": exact[-1]}).tables["pool/errors"])
+    ends = ["estimate", "lower", "upper", "pi_lower", "pi_upper"]
+
+    assert not exact[0][ends].round(3).equals(exact[1][ends].round(3))
+    assert shown[0].equals(shown[1])
+    assert list(shown[0]["estimate"]) == pytest.approx(list(exact[0]["estimate"]), abs=0.02)

@@ -10,9 +10,9 @@ from sinepost.release.screen import OUTCOMES, Screen, WithheldError, merged_name
 from sinepost.stats.measures import ratio_to_expected
 from sinepost.stats.sample import Mask, divide
 from sinepost.stats.sample_size import greatest_r_squared
-from sinepost.stats.thresholds import CELLS
-from sinepost.validation.errors import with_rates
-from sinepost.validation.pool import SCALES
+from sinepost.stats.thresholds import CELLS, Confusion
+from sinepost.validation.errors import ERROR_RATES, confusion_of, with_rates
+from sinepost.validation.pool import SCALES, pool_rates
 
 ENDS = ("", "_lower", "_upper")
 POOLED = ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"]
@@ -24,6 +24,8 @@ _CLASSES = (["true_positives", "false_negatives"], ["false_positives", "true_neg
 _VAGUE_FROM = 200
 _NEARLY_ALL = 0.95
 _FINE_FROM = 5
+# With fewer hospitals, five pooled rates and their intervals say more than rounding hides.
+_REPOOLED_UNDER = 10
 
 
 def places(measure: str) -> int:
@@ -81,9 +83,21 @@ def case_mix(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 def pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """A pool of one is that hospital's own result, and a pool of two can be solved for both."""
     private = _performance(screen)
     screen.require_enough(private)
-    return _pooled(table, private, hospitals(private, screen))
+    table, shown = table.copy(), hospitals(private, screen)
+    for row, measure, clusters in table[["measure", "clusters"]].itertuples():
+        if clusters == 1:
+            is_own = private[measure] == table.loc[row, "estimate"]
+            own = shown.loc[is_own, [measure + end for end in ENDS]]
+            table.loc[row, POOLED[:3]] = own.iloc[0].to_numpy(float) if len(own) else np.nan
+        elif clusters == 2 and shown["hidden"].any():
+            table.loc[row, POOLED] = np.nan
+        if clusters < _FINE_FROM:
+            estimates = table.loc[row, POOLED[:5]].astype(float)
+            table.loc[row, POOLED[:5]] = estimates.round(places(measure))
+    return _tidied(table)
 
 
 def pooled_errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -91,26 +105,30 @@ def pooled_errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     shown = errors(private, screen).reindex(private.index)
     if shown["hidden"][:1].any():
         raise WithheldError("one kind of result at the threshold has too few patients")
-    return _pooled(table, private[1:], shown[1:])
+    if 0 < len(private[1:]) < _REPOOLED_UNDER:
+        table = _pooled_again(private[1:], shown[1:], screen.cells)
+    return _tidied(table)
 
 
-def _pooled(table: pd.DataFrame, private: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:
-    """A pool of one is that hospital's own result, and a pool of two can be solved for both."""
-    table = table.assign(i2=table["i2"].round(), tau2=significant(table["tau2"], 2))
-    for row, measure, clusters in table[["measure", "clusters"]].itertuples():
-        if clusters == 1:
-            own = shown.loc[
-                private[measure] == table.loc[row, "estimate"], [f"{measure}{e}" for e in ENDS]
-            ]
-            table.loc[row, POOLED[:3]] = own.iloc[0].to_numpy(float) if len(own) else np.nan
-        elif clusters == 2 and shown["n"].isna().any():
-            table.loc[row, POOLED] = np.nan
-        if clusters < _FINE_FROM and measure in SCALES:
-            table.loc[row, POOLED[:5]] = (
-                table.loc[row, POOLED[:5]].astype(float).round(places(measure))
-            )
-    # The notes count hospitals that have no events.
-    return table.assign(note=table["note"].str.extract("(no prediction interval.*)", expand=False))
+def _pooled_again(private: pd.DataFrame, shown: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+    """Pool the rounded counts, with the hospitals whose rate is hidden taken as one."""
+    fractions, lumped = {}, []
+    for rate in ERROR_RATES:
+        hidden = np.isnan(confusion_of(shown).fraction(rate)[1])
+        counts = np.vstack([private[[*CELLS]][~hidden], private[[*CELLS]][hidden].sum()])
+        fractions[rate] = Confusion(*cells.rounded(counts).T).fraction(rate)
+        lumped.append(hidden.sum() > 1)
+    table = pool_rates(fractions)
+    method = table["method"].mask(lumped, "rounded counts, with hidden hospitals as one")
+    # With so few left, the spread between them says nothing of a new hospital.
+    too_few = (table["clusters"] < _FINE_FROM) & np.array(lumped)
+    return blanked(table.assign(method=method), too_few, [*POOLED[3:], "note"])
+
+
+def _tidied(table: pd.DataFrame) -> pd.DataFrame:
+    # The other notes count hospitals that have no events.
+    note = table["note"].str.extract("(no prediction interval.*)", expand=False)
+    return table.assign(i2=table["i2"].round(), tau2=significant(table["tau2"], 2), note=note)
 
 
 def _following_counts(

@@ -1,6 +1,6 @@
 """What the hospitals' results say together, and what to expect at a new one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -92,9 +92,14 @@ def pool_without_small(
 def pool_errors(errors: pd.DataFrame) -> pd.DataFrame:
     """Return a row like `pool_clusters`' for each rate in an `errors_by_cluster` table."""
     confusion = confusion_of(errors.dropna(subset="cluster"))
+    rates = ERROR_RATES if len(errors) else ()
+    return pool_rates({rate: confusion.fraction(rate) for rate in rates})
+
+
+def pool_rates(fractions: Mapping[str, tuple[Floats, Floats]]) -> pd.DataFrame:
+    """Pool each rate, given every cluster's numerator and denominator."""
     rows = []
-    for rate in ERROR_RATES if len(errors) else ():
-        counts, totals = confusion.fraction(rate)
+    for rate, (counts, totals) in fractions.items():
         counted = totals > 0
         notes = _left_out(~counted, "nobody in the denominator")
         pool = partial(_pool_rate, counts[counted], totals[counted])

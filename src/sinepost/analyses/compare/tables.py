@@ -11,7 +11,7 @@ from sinepost.analyses.compare.entries import SCORE, Entry
 from sinepost.stats.bootstrap import Counts, Ranking, percentile_interval, resamples, tally
 from sinepost.stats.curves import Bands, calibration_points
 from sinepost.stats.paired import Pairing
-from sinepost.stats.sample import Floats, Integers, Mask, Runs, divide
+from sinepost.stats.sample import Floats, Integers, Mask, Runs
 from sinepost.stats.thresholds import CELLS, Confusion
 from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.evaluate import evaluate_clusters
@@ -34,8 +34,7 @@ class _Resampled:
     def measures(self, counts: Counts) -> Floats:
         """Return a row for each of AREAS and RATES."""
         at = Confusion(*(self.cells @ counts).astype(np.float64))
-        accuracy = divide(at.true_positives + at.true_negatives, at.n)
-        return np.array([*self._ranking.areas(counts), *map(at.rate, RATES[:-1]), accuracy])
+        return np.array([*self._ranking.areas(counts), *map(at.rate, RATES)])
 
 
 def measure(

@@ -153,7 +153,8 @@ RULES = {
     ),
     "pool/errors": replace(
         _POOLED,
-        description="The error rates at each model's own threshold, pooled over the hospitals.",
+        description="The error rates at each model's own threshold, pooled over the hospitals. "
+        "Under ten hospitals are pooled from their rounded counts.",
         protect=performance.pooled_errors,
     ),
     "beside/pooled": replace(
