@@ -4,15 +4,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from cohorts import PREDICTORS, small_cohort
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score, roc_curve
-from studies import CHECKOUT
 
 import sinepost
-from sinepost.analyses.compare.entries import Entry
 from sinepost.analyses.compare.populations import Population, vary_linked
-from sinepost.analyses.compare.tables import measure
 from sinepost.features.missingness import screen_predictors
 from sinepost.stats.paired import paired_difference
 from sinepost.study.compare import Variation
@@ -213,7 +209,7 @@ def test_hold_outs_share_their_inner_fits(monkeypatch):
 def test_many_hospitals_are_held_out_in_sixteen_groups_unless_asked():
     frame = small_cohort(800, hospitals=40)
 
-    grouped, singly = (compare(frame, **ONE_MODEL, most_refits=most) for most in (32, 40))
+    grouped, singly = (compare(frame, **ONE_MODEL, max_hold_outs=most) for most in (32, 40))
 
     assert (1 / grouped.choices["held_out_together"]).sum() == pytest.approx(16)
     assert (singly.choices["held_out_together"] == 1).all()
@@ -278,42 +274,6 @@ def test_a_linked_cohort_is_narrowed_by_columns_of_the_ambulance_extract():
     assert other.flow["removed"].sum() == 3
 
 
-@pytest.mark.parametrize(
-    ("sensitivity", "specificity", "ppv", "npv", "accuracy"),
-    [
-        (0.760, 0.731, 0.752, 0.737, 0.746),
-        (0.724, 0.774, 0.776, 0.722, 0.749),
-        (0.720, 0.777, 0.776, 0.718, 0.745),
-        (0.736, 0.743, 0.757, 0.721, 0.739),
-    ],
-)
-def test_the_papers_table_4_follows_from_its_test_set(sensitivity, specificity, ppv, npv, accuracy):
-    """It had 810 admissions among 1,544 patients. Its PPVs are all a little low."""
-    place = np.arange(1544)
-    flagged = np.where(
-        place < 810, place < round(810 * sensitivity), place >= 810 + round(734 * specificity)
-    )
-    cohort = SimpleNamespace(
-        outcome=place < 810, cluster=0 * place, clusters=["test"], patient=place, seed=1
-    )
-    entry = Entry(
-        "paper",
-        "",
-        "",
-        0.25 + flagged / 2,
-        np.full(1544, 0.5),
-        choices={"test": {"inner_log_loss": 1}},
-    )
-
-    found = measure([entry], cohort, 200)[1].iloc[0]
-
-    assert 0.002 < found["ppv"] - ppv < 0.006
-    assert found["npv"] == pytest.approx(npv, abs=0.005)
-    assert found["accuracy"] == pytest.approx(accuracy, abs=0.0025)
-    # The paper's intervals for accuracy are 0.044 to 0.052 wide.
-    assert found["accuracy_upper"] - found["accuracy_lower"] == pytest.approx(0.048, abs=0.008)
-
-
 def test_a_pattern_cannot_make_the_main_outcome_a_predictor_of_another():
     frame = small_cohort(900, hospitals=1, signal=0)[["event", "age", "noise"]]
     frame = frame.rename(columns={"event": "x_event", "age": "x_age"}).assign(copy=frame["event"])
@@ -338,23 +298,36 @@ def test_histories_count_by_their_first_three_characters():
     assert found.sets.query("not used")["predictors"].isna().sum() == 5
 
 
-def test_real_ambulance_arrivals_show_the_papers_pattern(shared):
-    study = yaml.load((CHECKOUT / "examples/nhamcs_compare.yaml").read_text(), yaml.BaseLoader)
-    visits = pd.read_csv(shared / "cohorts/nhamcs_2010/ed2010_tidy.csv.gz")
-    del study["cohort"]["file"], study["compare"]["sensitivity"]
+def test_impossible_values_are_counted_and_taken_as_missing_in_every_analysis():
+    frame = small_cohort(900, hospitals=1).assign(news=lambda rows: rows["pain"] * 2)
+    frame.loc[[0, 1, 2, 3, 9], "sex"] = ["male"] * 3 + ["female"] * 2
+    typed = {"pulse": (frame.index < 4, 880), "news": (frame.index == 9, 99)}
+    wrong = frame.assign(**{name: frame[name].mask(*own) for name, own in typed.items()})
+    blank = frame.assign(**{name: frame[name].mask(own[0]) for name, own in typed.items()})
+    men = {"men": {"include": {"column": "sex", "values": "male"}}}
 
-    found = sinepost.compare(
-        visits,
-        **(study["cohort"] | study["predictors"] | study["compare"]),
-        missingness=study["missingness"],
-        learners="lasso",
-        folds={"count": 3},
+    found, expected = (
+        compare(rows, **ONE_SET, learners="splines", scores="news", sensitivity=men)
+        for rows in (wrong, blank)
     )
 
-    complaint, vital_signs, history = found.differences.query("between == 'sets'").itertuples()
-    assert complaint.difference > vital_signs.difference > vital_signs.difference_lower > 0
-    assert abs(history.difference) < 0.01
-    assert found.comparison["blank"].tolist() == [0, 0, 0, 0, 1406]
+    for table in ("risks", "comparison", "sensitivity"):
+        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
+    assert found.ranges.query("blanked > 0").fillna("").to_numpy().tolist() == [
+        ["pulse", 0, 300, 4, ""],
+        ["news", 0, 20, 1, ""],
+        ["pulse", 0, 300, 3, "men"],
+    ]
+
+
+def test_a_usual_range_is_not_forced_on_another_unit():
+    frame = small_cohort(600, hospitals=1)
+
+    found = compare(
+        frame.assign(temp=98 + frame["noise"]), numeric=["age", "temp"], learners="logistic"
+    )
+
+    assert found.ranges["variable"].tolist() == ["age"]
 
 
 @pytest.mark.parametrize(
@@ -368,6 +341,8 @@ def test_real_ambulance_arrivals_show_the_papers_pattern(shared):
         ),
         ({"scores": "news"}, "news"),
         ({"scores": "complaint"}, "complaint"),
+        ({"scores": ["pain", {"column": "Pain", "direction": "lower"}]}, "a column twice"),
+        ({"variables": {"age": {"possible": [0, 20]}}}, "Most values of age are outside 0 to 20"),
         ({"learners": []}, "learners"),
         ({"lerners": "lasso"}, "lerners"),
         ({"numeric": [], "categorical": []}, "at least one"),

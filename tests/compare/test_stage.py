@@ -15,6 +15,7 @@ from sinepost.report.sources import Sources
 from sinepost.stats.thresholds import CELLS
 from sinepost.study.account import Account
 
+VARIABLES = {"variables": {"noise": {"possible": [-9, 9]}}}
 OWN = {
     "learners": ["logistic", "xgboost"],
     "depths": [2],
@@ -27,12 +28,14 @@ OWN = {
 @pytest.fixture(scope="module")
 def frame():
     frame = small_cohort(1500, hospitals=3)
+    frame.loc[:2, "noise"] = 99
     return frame.assign(triage=5 - pd.qcut(frame["true_risk"], 5, labels=False))
 
 
 @pytest.fixture(scope="module")
 def results(frame, tmp_path_factory):
-    study = write_study(tmp_path_factory.mktemp("compare"), frame, model="lasso", compare=OWN)
+    folder = tmp_path_factory.mktemp("compare")
+    study = write_study(folder, frame, model="lasso", compare=OWN, **VARIABLES)
     call("sinepost", "run", study, "--cores", 2)
     return study.parent / "results" / "visits"
 
@@ -40,7 +43,7 @@ def results(frame, tmp_path_factory):
 def test_the_stage_writes_what_the_api_returns(frame, results):
     roles = {"outcome": "event", "cluster": "hospital", "patient": "person", "key": "id"}
 
-    found = sinepost.compare(frame, **roles, **PREDICTORS, **OWN, learner={"rounds": 8})
+    found = sinepost.compare(frame, **roles | PREDICTORS | OWN | VARIABLES, learner={"rounds": 8})
 
     for table in fields(found):
         written = pd.read_parquet(results / "compare" / f"{table.name}.parquet")
@@ -66,6 +69,7 @@ def test_the_report_gives_each_c_and_warns_of_a_score_read_backwards(results):
 
     assert all(f"{c:.3f}" in page for c in pd.read_csv(results / "compare" / "comparison.csv")["c"])
     assert "triage does worse than chance" in page
+    assert "as missing: 3 of noise (outside -9 to 9)" in page
     assert "&lt;b&gt;men" in page
     assert "<b>men" not in page
 
@@ -86,7 +90,7 @@ def test_only_rounded_counts_leave_and_the_released_report_has_the_comparison(re
         abs=1e-6,
     )
     assert not calibration["events"].between(1, 7).any()
-    assert calibration["hidden"].any()
+    assert calibration["events"].min() >= 20
     assert "held_out" not in released.get("compare/choices")
     assert "favoured" in section(released).findings["Learners compared"]
 
