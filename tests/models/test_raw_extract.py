@@ -140,6 +140,11 @@ def test_a_doubtful_order_of_day_and_month_is_never_guessed(dates):
         sinepost.predict(echo(Term(variable="obspulsemanual")), calls)
 
 
+def test_a_whole_column_that_cannot_be_read_is_explained():
+    with pytest.raises(sinepost.InputError, match="a count of days"):
+        sinepost.predict(echo(Term(variable="pcrage")), CALLS[:2].assign(incdate=[43831, 43832]))
+
+
 def test_an_infants_months_are_never_read_as_years():
     model = echo(Term(variable="pcrage"))
     infant = CALLS.iloc[0].to_dict() | {"pcrage": 23, "pcragetype": "Months"}

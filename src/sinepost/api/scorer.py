@@ -150,7 +150,7 @@ class Scorer:
                 self._reader, extract.model_copy(update={"children": formats}), tables
             )
         except InputError as error:
-            advice = "This was read as a raw extract, whose columns need the study's names."
+            advice = "It was read as a raw extract, with the study's column names and settings."
             if given < studied:
                 advice += f" The study had {studied} child tables. Give each with --child."
             raise InputError(*error.problems, advice) from None

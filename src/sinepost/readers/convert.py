@@ -105,7 +105,8 @@ class Converter:
 
 
 class LenientConverter(Converter):
-    """For scoring: a number, flag or time that cannot be read is blank, and stops nothing."""
+    """For scoring: a number, flag or time that cannot be read is blank. Only a fault of a
+    whole column is an error."""
 
     @cached_property
     def blanked(self) -> dict[str, NDArray[np.bool_]]:
@@ -117,7 +118,8 @@ class LenientConverter(Converter):
             try:
                 return super().convert(name)
             except BadValues as bad:
-                if isinstance(bad, Unsettled) or self._kinds[name] in _TEXT_KINDS:
+                every_value = 1 < bad.which.sum() == len(self._text(name).drop_null())
+                if every_value or isinstance(bad, Unsettled) or self._kinds[name] in _TEXT_KINDS:
                     raise
                 self.blanked[name] |= bad.which
 
