@@ -10,6 +10,7 @@ from studies import CHECKOUT, call
 import sinepost
 from sinepost.release.control import RULES, control
 from sinepost.report.page import render_report
+from sinepost.report.sections.update import section
 from sinepost.report.sources import Sources
 from sinepost.study.account import Account
 from sinepost.study.release import Release
@@ -110,6 +111,20 @@ def test_no_released_figure_gives_away_a_few_events(results):
         assert released[name][figure][few].isna().all()
         assert count not in released[name]
     assert "passed_over" not in released["update/summary"]
+
+
+def test_a_continued_models_report_names_its_late_outcomes_and_the_drift_tests_limit(results):
+    account = json.loads((results / "report/manifest.json").read_text())["settings"]["account"]
+    frame = stream()
+    untitled = sinepost.load_model("tmacs").replace(name="", title="")
+    first = update(frame[:2000].drop(index=[5, 6]), untitled).model
+    tables = {f"update/{name}": table for name, table in update(frame, first).tables.items()}
+
+    found = section(Sources(tables, Account.model_validate(account)))
+
+    assert found.blocks[0].startswith("The model is “Untitled model (updated)”.")
+    assert any("any change since the last update" in str(block) for block in found.blocks)
+    assert any("learnt past them: at least 2." in concern for concern in found.concerns)
 
 
 def few(results):

@@ -64,7 +64,7 @@ def update_model(
     stream = Stream.in_order(episodes.rows[chosen.learnt], design[chosen.learnt], equation.own)
     belief = Belief.of(equation, before, settings.dynamic)
     summary: dict[str, Any] = {
-        "model": model.title or model.name,
+        "model": equation.title,
         "taken_whole": equation.whole,
         "continued_from": before and str(before.last_time.date()),
         "delay_days": delay,

@@ -80,8 +80,7 @@ class Batch:
         return {name: course.log_odds(self.later) for name, course in courses.items()}
 
     def models(self, progress: Progress) -> dict[str, ModelFile]:
-        old = self.equation.model
-        title = (old.title or old.name).removesuffix(_UPDATED) + _UPDATED
+        title = self.equation.title.removesuffix(_UPDATED) + _UPDATED
         models = {}
         for method, (coefficients, covariance) in self.estimates.items():
             own: dict[str, Any] = {"method": method}
@@ -90,7 +89,7 @@ class Batch:
                 own["prior_covariance"] = self.belief.prior_covariance.tolist()
             learning = Progress(**dict(progress) | own).learning(self.equation, covariance)
             models[method] = self.equation.with_coefficients(
-                coefficients, learning=learning, title=title.strip()
+                coefficients, learning=learning, title=title
             )
         return models
 

@@ -48,6 +48,10 @@ class Equation:
         return cls(model, False, model.terms, np.append(coefficients, layer.coefficients))
 
     @property
+    def title(self) -> str:
+        return self.model.title or self.model.name or "Untitled model"
+
+    @property
     def own(self) -> int:
         """How many coefficients the model came with."""
         return len(self.coefficients) - self.new

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dposv
 
 from sinepost.analyses.update.comparison import WIDEST_LOG_ODDS, by_method, normal_limits
@@ -133,7 +132,11 @@ def _measures(log_odds: Floats, cohort: Sample, *drawn: Sample) -> list[Floats]:
 
 
 def _refit(
-    columns: Floats, sample: Sample, start: Floats, offset: ArrayLike = 0, ridge: ArrayLike = 0
+    columns: Floats,
+    sample: Sample,
+    start: Floats,
+    offset: Floats | float = 0,
+    ridge: Floats | float = 0,
 ) -> Floats:
     """Fit a regression whose answer is near `start`. `columns` has a row for each coefficient.
 

@@ -54,10 +54,17 @@ def level_statement(sources: Sources) -> str:
     overall = sources.get("update/overall")
     if overall is None or pd.isna((row := overall.iloc[0])["oe"]):
         return ""
+    caveat = (
+        "The test looks only within these episodes, so judge any change since the last update by "
+        "that ratio."
+        if (summary := sources.get("update/summary")) is not None
+        and summary["continued_from"].notna().any()
+        else "A model that is wrong by the same amount throughout, as when it was built for "
+        "another outcome, has not drifted."
+    )
     return (
         f"Over all {whole(row['n'])} episodes, the unchanged model's O:E was "
-        f"{with_interval(row['oe'], row['oe_lower'], row['oe_upper'], 2)}. A model that is wrong "
-        "by the same amount throughout, as when it was built for another outcome, has not drifted."
+        f"{with_interval(row['oe'], row['oe_lower'], row['oe_upper'], 2)}. {caveat}"
     )
 
 
