@@ -74,12 +74,9 @@ def test_a_card_that_is_clearly_overfitted_is_a_concern(results, upper, warned):
 
 def test_the_release_hides_small_counts_and_its_tables_add_up(frame, results):
     tables, _ = read_release(results / "release")
-    points, scores = tables["points/points"].set_index("level"), tables["points/scores"]
-    private = pd.read_csv(results / "points/points.csv").set_index("level")
+    scores = tables["points/scores"]
 
-    assert 0 < private.loc["fit", "events"] < 8
-    assert np.isnan(points.loc["fit", "lower"]) and points.loc["cut", "lower"] > 0
-    assert points["points"].tolist() == private["points"].tolist()
+    assert "points/points" not in tables  # it is the model
     assert min(scores["events"].min(), (scores["n"] - scores["events"]).min()) >= 20
     assert scores["n"].sum() == pytest.approx(len(frame), abs=5 * len(scores))
     assert tables["points/bands"]["events"].sum() == scores["events"].sum()

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import pooled, small_cohort, validate
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+import sinepost
 from sinepost import InputError
 
 
@@ -34,7 +36,7 @@ def test_a_split_by_time_tests_on_the_latest_rows_and_counts_shared_patients(fra
     assert frame["day"][tested].min() > frame["day"][~tested].max()
     assert tested.mean() == pytest.approx(0.3, abs=0.01)
     shared = frame["person"][~tested].isin(frame["person"][tested]).sum()
-    assert found.choices["shared_patient_rows_removed"].iloc[0] == shared > 0
+    assert found.choices["shared_patient_rows_kept"].iloc[0] == shared > 0
 
 
 @pytest.mark.parametrize("hold_out", ["random", "time"])
@@ -47,6 +49,30 @@ def test_the_test_sets_outcomes_cannot_move_its_risks(frame, hold_out):
 
     assert after[["risk", "threshold"]].equals(before[["risk", "threshold"]])
     assert (after["outcome"] != before["outcome"]).all()
+
+
+def test_a_split_by_time_is_calibrated_though_only_survivors_come_back():
+    random = np.random.default_rng(0)
+    rows = []
+    for person in range(8000):
+        day, frailty, died = random.uniform(0, 1000), random.normal(), False
+        while day < 1000 and not died:
+            died = random.random() < expit(frailty - 2)
+            rows.append((person, pd.Timestamp("2020") + pd.Timedelta(days=day // 1), frailty, died))
+            day += random.exponential(200)
+    visits = pd.DataFrame(rows, columns=["person", "day", "frailty", "died"])
+
+    found = sinepost.validate(
+        visits,
+        outcome="died",
+        patient="person",
+        time="day",
+        numeric="frailty",
+        model="logistic",
+        folds={"hold_out": "time"},
+    )
+
+    assert pooled(found, "oe")["estimate"] == pytest.approx(1, abs=0.1)
 
 
 def test_a_split_by_time_needs_every_rows_time(frame):

@@ -33,5 +33,6 @@ def compare(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> Comparis
         boosting=study.learner,
         seed=study.seed,
         workers=Workers(cores),
+        details=study.variables,
     )
     return replace(found, risks=found.risks.set_index(given.index))

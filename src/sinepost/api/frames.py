@@ -33,7 +33,7 @@ class FrameStudy:
         analysis: type[BaseModel] | None = None,
     ) -> None:
         """`analysis` is the section named `caller`, which has first claim on a keyword."""
-        takers = {"cohort": ReadyCohort, "predictors": Predictors}
+        takers: dict[str, type[BaseModel]] = {"cohort": ReadyCohort, "predictors": Predictors}
         sections = {caller: analysis, **takers} if analysis else takers
         settings: dict[str, Any] = {section: {} for section in sections}
         for name, value in keywords.items():

@@ -25,7 +25,7 @@ def curve_figures(sources: Sources) -> list[Figure]:
         """Return the points to draw, and a sentence on the grey lines."""
         own = points["cluster"].isin(clusters)
         count = points.loc[own, "cluster"].nunique()
-        words = f" Grey lines are {counted(count, unit)}, each with enough events for a curve."
+        words = f" Grey shows the {counted(count, unit)} with enough events for a curve."
         return pd.concat([everyone(points), points[own]]), words if count else ""
 
     if (roc := sources.get("evaluate/roc")) is not None:

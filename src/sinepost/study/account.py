@@ -111,8 +111,10 @@ def departures(study: Method) -> list[str]:
         "Narrowing was repeated within each model's training records, not run once on the "
         "whole cohort.": narrow.sees == "training",
         "Where records named their patient, nobody was on both sides of a split.": (
-            folds.separate_patients
+            folds.separate_patients and folds.hold_out != "time"
         ),
+        "Patients who came back in the test period kept their earlier records in training, as "
+        "they would in use.": folds.hold_out == "time",
         "An eta or a colsample_bytree of 0, with which nothing is learnt, was not tried.": True,
         f"The protocol gives no number of trees; {study.learner.rounds:,} were used.": (
             not study.learner.stop_early

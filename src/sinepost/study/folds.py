@@ -23,7 +23,7 @@ class Folds(Section):
     count: int = Field(default=5, ge=3, le=20)
     """The number of inner folds. The protocol's fallback is 3."""
     separate_patients: bool = True
-    """Keep each patient to one side of every split."""
+    """Keep each patient to one side of every split, but for a split by time."""
     thin_to: float | None = Field(default=4, ge=1)
     """Inner fits keep every row with the rarer outcome, and a weighted sample of this many times
     as many others. `null` keeps all. Models that are validated or shipped are never thinned."""

@@ -14,7 +14,7 @@ from sinepost.models.recalibration import (
     Recalibration,
 )
 from sinepost.stats.regression import fit_logistic
-from sinepost.stats.thresholds import capped_threshold
+from sinepost.stats.thresholds import Danger, capped_threshold
 from sinepost.study.decision import Decision
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.folds import Fold
@@ -57,16 +57,38 @@ def decide(
         risk = predict(fold, _mask(cohort, split.training), _mask(cohort, split.scored))
         outcomes.append(cohort.outcome[split.scored][view])
         risks.append(risk[view])
-    return learn_decision(np.concatenate(outcomes), np.concatenate(risks), settings)
+    return learn_decision(outcomes, risks, settings)
 
 
-def learn_decision(outcome: Mask, risk: Risks, settings: Decision) -> Decided:
+def learn_decision(outcomes: list[Mask], risks: list[Risks], settings: Decision) -> Decided:
+    """Each list has an entry for each fold, and each fold has both outcomes."""
+    outcome, risk = np.concatenate(outcomes), np.concatenate(risks)
     learn = {"logistic": _logistic, "isotonic": _isotonic}.get(settings.recalibrate)
     decided = Decided(recalibration=learn(outcome, risk) if learn else None)
     if settings.cap is not None:
-        corrected = decided.recalibrate(risk)
-        decided.threshold = capped_threshold(outcome, corrected, settings.cap, settings.danger)
+        corrected = [decided.recalibrate(own) for own in risks]
+        decided.threshold = _threshold(outcomes, corrected, settings.cap, settings.danger)
     return decided
+
+
+def _threshold(outcomes: list[Mask], risks: list[Risks], cap: float, danger: Danger) -> float:
+    at_risk = [int((own == (danger == "false_negative")).sum()) for own in outcomes]
+    # With k errors among n, the chance of one for a new patient is (k + 1) / (n + 1).
+    allowed = max(cap - (1 - cap) / sum(at_risk), 0)
+    together = capped_threshold(np.concatenate(outcomes), np.concatenate(risks), allowed, danger)
+    # Each fold gives a tied group a risk of its own, so a threshold for all can fall inside one.
+    apart = [
+        _midway(capped_threshold(outcome, risk, cap, danger), risk)
+        for outcome, risk in zip(outcomes, risks, strict=True)
+    ]
+    cautious = max if danger == "false_positive" else min
+    return cautious(together, float(np.average(apart, weights=at_risk)))
+
+
+def _midway(threshold: float, risk: Risks) -> float:
+    """Flag the same patients, from as far as can be from any of their risks."""
+    flagged = risk >= threshold
+    return float(risk[~flagged].max(initial=0) + risk[flagged].min(initial=1)) / 2
 
 
 def _logistic(outcome: Mask, risk: Risks) -> LogisticRecalibration:

@@ -99,7 +99,9 @@ def mean_over(folds: Sequence[Fold], scores: Sequence[Scores]) -> MeanScore:
 
 def rows_left_by(cohort: EncodedCohort, held_out: Mask, settings: Folds) -> Mask:
     """Return the rows that may be used when these are held out."""
-    return ~(cohort.same_patients(held_out) if settings.separate_patients else held_out)
+    # Dropping the earlier visits of those who come back would choose training rows by the future.
+    apart = settings.separate_patients and settings.hold_out != "time"
+    return ~(cohort.same_patients(held_out) if apart else held_out)
 
 
 def rows_of(cohort: EncodedCohort, held_out: str) -> Mask:

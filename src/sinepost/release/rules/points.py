@@ -1,4 +1,4 @@
-"""What may leave of the `points` tables."""
+"""What may leave of the `points` tables. The points themselves are a model, and stay inside."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,25 +8,14 @@ import pandas as pd
 
 from sinepost.analyses.points.totals import RATES, bands_table, cut_offs_table, with_observed
 from sinepost.release import performance
-from sinepost.release.cells import blanked, significant
+from sinepost.release.cells import significant
 from sinepost.release.performance import ENDS
 from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule
 from sinepost.release.rules import results
 from sinepost.release.screen import TOO_FEW, Screen, WithheldError, with_non_events
 from sinepost.stats.thresholds import CELLS
 
-_ESTIMATES = {"coefficient": 2, "odds_ratio": 2, "lower": 2, "upper": 2}
 _OBSERVED = {"mean_risk": AS_IT_IS} | {f"observed{end}": AS_IT_IS for end in ENDS}
-
-
-def _points(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    """An interval's width gives away a small count, in its own level or in the reference."""
-    counts = table[[*OUTCOMES]].to_numpy(np.float64, na_value=0)
-    few = screen.cells.is_unfit(counts, outcomes=True)
-    doubtful = table["variable"][few & (table["note"] == "reference")]
-    hidden = few | table["variable"].isin(doubtful)
-    note = table["note"].str.partition(":")[0] if len(table) else table["note"]
-    return blanked(table, hidden, [*_ESTIMATES]).assign(note=note, hidden=hidden)
 
 
 def _merged_scores(screen: Screen) -> pd.DataFrame:
@@ -77,12 +66,6 @@ def _where_enough(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 RULES = {
-    "points/points": Rule(
-        "The final score's points, with odds ratios where they rest on enough patients.",
-        labels=("variable", "level", "points", "note"),
-        statistics=_ESTIMATES,
-        protect=_points,
-    ),
     "points/scores": Rule(
         "Held-out patients and events from each total up to the next row's.",
         labels=("score", "band"),

@@ -114,7 +114,7 @@ def _calibration_figure(entries: Entries) -> Figure | None:
         return axes
 
     legend = (
-        "Observed against predicted risk in up to ten equal groups of all held-out records, with "
+        "Observed against predicted risk in up to ten groups of all held-out records, with "
         "the fullest set of predictors. The dashed line is ideal."
     )
     return Figure("compare-calibration", "Calibration of each learner", legend, draw, points)

@@ -23,6 +23,7 @@ from sinepost.report.wording import (
     pooled_interval,
     prediction,
     stated,
+    text,
     texts,
     that_apply,
 )
@@ -124,7 +125,8 @@ def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
             prediction(row, 1, shares=True) or BLANK for _, row in pooled.iterrows()
         ]
     caption = "Errors at the model’s threshold, with 95% confidence intervals"
-    return Table("capped-errors", caption, columns)
+    method = text(pooled["method"].iloc[0]) if sources.account.release else ""
+    return Table("capped-errors", caption, columns, method and f"Method: {method}.")
 
 
 def _by_cluster(pooled: pd.DataFrame, sources: Sources) -> list[Block]:

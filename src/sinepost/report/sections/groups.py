@@ -20,6 +20,7 @@ from sinepost.report.wording import (
     stated,
 )
 
+_FEWEST_FOR_C = 25
 WORSE_C = 0.03
 
 _MOST_ROWS = 40
@@ -107,11 +108,14 @@ def _figure(groups: pd.DataFrame, name: str, measure: Measure) -> Figure:
 
 def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[str]:
     """Name only differences that are both beyond chance and large enough to matter."""
-    weight = groups["events"].where(groups["c"].notna())
-    weighted = weight * groups["c"]
-    rest = (weighted.groupby(groups["group"]).transform("sum") - weighted) / (
-        weight.groupby(groups["group"]).transform("sum") - weight
-    )
+
+    def of_the_rest(values: pd.Series) -> pd.Series:
+        return values.groupby(groups["group"]).transform("sum") - values
+
+    weight, margin = groups["events"].where(groups["c"].notna()), groups["c_upper"] - groups["c"]
+    rest = of_the_rest(weight * groups["c"]) / of_the_rest(weight)
+    chance = (margin**2 + of_the_rest((weight * margin) ** 2) / of_the_rest(weight) ** 2) ** 0.5
+    is_large = groups["events"].clip(upper=groups["n"] - groups["events"]) >= _FEWEST_FOR_C
     names = groups["group"] + " “" + groups["level"] + "”"
 
     def named(rows: pd.Series, figures: pd.Series) -> str:
@@ -123,7 +127,7 @@ def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[
     oe = groups["oe"].map(lambda v: f"O:E {number(v, 2)}")
     found = {
         "The model tells patients apart less well in some groups": named(
-            (groups["c_upper"] < rest) & (rest - groups["c"] > WORSE_C), c
+            is_large & (rest - groups["c"] > chance.clip(lower=WORSE_C)), c
         ),
         "Risks are too high in some groups": named(
             (groups["oe_upper"] < 1) & (groups["oe"] < TOLERABLE[0]), oe

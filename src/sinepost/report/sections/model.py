@@ -38,9 +38,11 @@ def section(sources: Sources) -> Section | None:
             f"{label} ({percent(s, 0)})"
             for label, s in zip(labels[:3], variables["share"], strict=False)
         ]
+        # A release leaves out any rare one.
+        least = "at least " if sources.account.release else ""
         findings["What drives it"] = (
-            f"The final model uses {counted(len(variables), 'variable')}. Those that move its "
-            f"risks most are {listed(leaders)}. That shows association, not cause."
+            f"The final model uses {least}{counted(len(variables), 'variable')}. Those that "
+            f"move its risks most are {listed(leaders)}. That shows association, not cause."
         )
     if (terms := sources.get("model/terms")) is not None:
         blocks.append(_terms(terms, sources))
