@@ -63,8 +63,10 @@ def decide(
 def learn_decision(outcomes: list[Mask], risks: list[Risks], settings: Decision) -> Decided:
     """Each list has an entry for each fold, and each fold has both outcomes."""
     outcome, risk = np.concatenate(outcomes), np.concatenate(risks)
-    learn = {"logistic": _logistic, "isotonic": _isotonic}.get(settings.recalibrate)
-    decided = Decided(recalibration=learn(outcome, risk) if learn else None)
+    decided = Decided()
+    if settings.recalibrate != "none":
+        learn = _logistic if settings.recalibrate == "logistic" else _isotonic
+        decided.recalibration = learn(outcome, risk)
     if settings.cap is not None:
         corrected = [decided.recalibrate(own) for own in risks]
         decided.threshold = _threshold(outcomes, corrected, settings.cap, settings.danger)
