@@ -6,7 +6,12 @@ import pytest
 from scipy.special import expit, ndtr
 from sklearn.metrics import roc_auc_score
 
-from sinepost.stats.paired import Pairing, paired_difference
+from sinepost.stats.paired import Pairing
+
+
+def paired_difference(outcome, first, second, patient=None):
+    pairing = Pairing.of(outcome, None, patient)
+    return pairing.difference(pairing.placements(first), pairing.placements(second))
 
 
 @pytest.mark.parametrize("folder", ["reference", "reference/simulated"])

@@ -110,17 +110,5 @@ class Pairing:
         return events, np.bincount(self.cluster) - events
 
 
-def paired_difference(
-    outcome: ArrayLike,
-    first: ArrayLike,
-    second: ArrayLike,
-    cluster: ArrayLike | None = None,
-    patient: ArrayLike | None = None,
-) -> Difference:
-    """Return the C of the first risks less that of the second, within clusters."""
-    pairing = Pairing.of(outcome, cluster, patient)
-    return pairing.difference(pairing.placements(first), pairing.placements(second))
-
-
 def _numbered(labels: ArrayLike) -> Integers:
     return np.unique(np.asarray(labels), return_inverse=True)[1]
