@@ -151,4 +151,4 @@ def test_thin_results_can_be_reported_and_released(results, case):
         page = render_report(Sources(shown, Account.model_validate(account)), ["svg"]).page
         assert "too few new events to test for drift" in page
         assert " nan" not in page
-    assert "riverside" not in released.tables["update/coefficients"].to_csv()
+    assert {"update/coefficients", "update/paths"} <= set(released.withheld)

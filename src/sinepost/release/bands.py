@@ -1,13 +1,16 @@
 """Protecting curves and thresholds, by merging the bands of risk that they all come from."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
 
 from sinepost.release.cells import Cells, Counts, merge_neighbours, significant
-from sinepost.release.screen import TOO_FEW, Screen, WithheldError
+from sinepost.release.patients import with_outcomes
+from sinepost.release.screen import OUTCOMES, TOO_FEW, Screen, WithheldError
 from sinepost.stats.sample import Floats, Mask
+from sinepost.stats.thresholds import CELLS
 from sinepost.validation.curves import THRESHOLDS, curve_tables, threshold_table
 
 _CHARTED_FROM = 50
@@ -17,6 +20,27 @@ _CHARTED_FROM = 50
 def from_bands(name: str, _: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Return a table made afresh from the merged bands, in place of the private one."""
     return _released(screen)[name]
+
+
+def merged_deciles(
+    table: pd.DataFrame, model: Sequence[str], cells: Cells, errors: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Merge each model's groups of risk until each is large, and no few patients lie between one
+    and the threshold of its released `errors`."""
+    table = table.assign(expected=table["risk"] * table["n"])
+    sums, parts = ["n", *OUTCOMES, "expected"], [table[:0]]
+    for name, rows in table.groupby([*model], sort=False):
+        counts, edges = rows[[*OUTCOMES]].to_numpy(), np.arange(len(rows))
+        if errors is not None:
+            flagged = errors.set_index([*model]).loc[name, [*CELLS[:2]]].to_numpy(np.int64)
+            between = counts[::-1].cumsum(axis=0)[::-1] - flagged
+            edges = np.union1d(0, edges[~cells.is_unfit(np.abs(between))])
+        starts = edges[cells.band_starts(np.add.reduceat(counts, edges))]
+        totals = {column: np.add.reduceat(rows[column].to_numpy(), starts) for column in sums}
+        parts.append(rows.iloc[starts].assign(**totals))
+    merged = pd.concat(parts, ignore_index=True)
+    merged = merged.assign(risk=merged["expected"] / merged["n"])
+    return with_outcomes(merged, np.zeros(len(merged), dtype=bool), cells)
 
 
 @lru_cache(maxsize=1)

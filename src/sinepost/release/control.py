@@ -10,13 +10,22 @@ import pandas as pd
 from sinepost.release.cells import blanked
 from sinepost.release.names import HOSPITAL_COLUMNS, Names
 from sinepost.release.rule import OUTCOMES, Rule
-from sinepost.release.rules import compare, modelling, points, records, results, triage, update
+from sinepost.release.rules import (
+    compare,
+    follow_up,
+    modelling,
+    points,
+    records,
+    results,
+    triage,
+    update,
+)
 from sinepost.release.screen import Screen, WithheldError, with_non_events
 from sinepost.study.release import Release
 
 RULES = {
     name: rule
-    for stage in (records, results, modelling, compare, points, update, triage)
+    for stage in (records, follow_up, results, modelling, compare, points, update, triage)
     for name, rule in stage.RULES.items()
 }
 STATUS = "Ready for output checking"

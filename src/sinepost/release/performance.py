@@ -36,7 +36,7 @@ def places(measure: str) -> int:
 def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Every hospital stays listed. A large one that covers for a small one keeps its measures."""
     hidden = screen.is_hidden(table["cluster"])
-    shown = _following_counts(table, table["events"] / table["n"], hidden, screen.cells)
+    shown = following_counts(table, table["events"] / table["n"], hidden, screen.cells)
     covers = hidden & (_rarer(table) >= max(_VAGUE_FROM, screen.cells.least_for_measures))
     shown.loc[covers, _MEASURES] = table.loc[covers, _MEASURES].round(2)
     return shown
@@ -45,7 +45,7 @@ def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 def apparent(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     screen.require_cohort_counts()
     hidden = screen.cells.is_unfit(table[[*OUTCOMES]].to_numpy())
-    return _following_counts(table, table["events"] / table["n"], hidden, screen.cells)
+    return following_counts(table, table["events"] / table["n"], hidden, screen.cells)
 
 
 def groups(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def groups(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     too_few = table["main_share"].notna() & (_rarer(table) < _VAGUE_FROM)
     table = blanked(table, is_mixed | too_few, _MEASURES)
     hidden = screen.cells.is_unfit(table[[*OUTCOMES]].to_numpy(), outcomes=True)
-    shown = _following_counts(table, table["rate"], hidden, screen.cells)
+    shown = following_counts(table, table["rate"], hidden, screen.cells)
     borrowed = table["main_share"].notna() & shown["c"].notna()
     return shown.assign(note=shown["note"].mask(borrowed, "C and slope are the main group's"))
 
@@ -131,7 +131,7 @@ def _tidied(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(i2=table["i2"].round(), tau2=significant(table["tau2"], 2), note=note)
 
 
-def _following_counts(
+def following_counts(
     table: pd.DataFrame, rate: pd.Series, hidden: Mask, cells: Cells
 ) -> pd.DataFrame:
     """Round the counts, and move each measure that tracks the event rate to the rounded rate."""
@@ -143,9 +143,10 @@ def _following_counts(
     shifts = {
         "intercept": change * table["n"] * table["intercept_se"] ** 2,
         "brier": change * (1 - 2 * mean_risk),
-        "nagelkerke": table["nagelkerke"]
-        * (divide(greatest_r_squared(rate), greatest_r_squared(new_rate)) - 1),
     }
+    if "nagelkerke" in table:
+        greatest = divide(greatest_r_squared(rate), greatest_r_squared(new_rate))
+        shifts["nagelkerke"] = table["nagelkerke"] * (greatest - 1)
     shown = shown.assign(
         **{f"{m}{end}": table[f"{m}{end}"] + by for m, by in shifts.items() for end in ENDS}
     )

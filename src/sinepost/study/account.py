@@ -46,7 +46,7 @@ class Account(BaseModel):
     labels: dict[str, str] = {}
     """Variables' labels, by their names."""
     analyses: dict[str, dict[str, Any]] = {}
-    """The settings of each further analysis that ran."""
+    """The settings of each further analysis that ran, but for a typed equation: that is a model."""
     methods: dict[str, str] = {}
     """A paragraph on each step up to the models, by its heading."""
     departures: list[str] = []
@@ -82,7 +82,7 @@ def account(study: Study) -> dict[str, Any]:
         seed=study.seed,
         decision=study.decision,
         analyses={
-            name: to_jsonable_python(_without_folders(section.model_dump()))
+            name: to_jsonable_python(_without_folders(section.model_dump(exclude={"equation"})))
             for name in ANALYSES
             if (section := getattr(study, name))
         },

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from sinepost.release.bands import merged_deciles
 from sinepost.release.cells import blanked
 from sinepost.release.patients import with_outcomes
 from sinepost.release.performance import ENDS
@@ -58,20 +59,7 @@ def _thresholds(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 def _calibration(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    """Merge deciles until each is large, and no few patients lie between one and the threshold."""
-    cells, flagged = screen.cells, screen.tables["compare/thresholds"].set_index(_MODEL)
-    table = table.assign(expected=table["risk"] * table["n"])
-    sums, parts = ["n", *OUTCOMES, "expected"], [table[:0]]
-    for model, rows in table.groupby(_MODEL, sort=False):
-        above = rows[[*OUTCOMES]][::-1].cumsum()[::-1].to_numpy()
-        between = above - flagged.loc[model, [*CELLS[:2]]].to_numpy(np.int64)
-        edges = np.union1d(0, np.flatnonzero(~cells.is_unfit(np.abs(between))))
-        starts = edges[cells.band_starts(np.add.reduceat(rows[[*OUTCOMES]].to_numpy(), edges))]
-        totals = {name: np.add.reduceat(rows[name].to_numpy(), starts) for name in sums}
-        parts.append(rows.iloc[starts].assign(**totals))
-    merged = pd.concat(parts, ignore_index=True)
-    merged = merged.assign(risk=merged["expected"] / merged["n"])
-    return with_outcomes(merged, np.zeros(len(merged), dtype=bool), cells)
+    return merged_deciles(table, _MODEL, screen.cells, screen.tables["compare/thresholds"])
 
 
 def _typical(choices: pd.DataFrame) -> pd.DataFrame:

@@ -36,6 +36,7 @@ def section(sources: Sources) -> Section | None:
         words.comparison_statement(comparison),
         *([] if comparison is None else _compared(sources, comparison, summary)),
         Heading("The updated models"),
+        "Their coefficients are not in the release." if sources.account.release else None,
         _coefficients(sources),
         _paths(sources),
         _validation(sources),
@@ -94,7 +95,7 @@ def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) ->
         (
             "calibration",
             "Calibration of each method",
-            "Groups of near-equal size, on square-root scales. Upright lines are 95% intervals.",
+            "Groups of patients by risk, on square-root scales. Upright lines are 95% intervals.",
             figures.calibration,
         ),
         (
@@ -117,7 +118,8 @@ def _net_benefit(sources: Sources) -> Table | None:
     columns = {"Threshold": [stated(at) for at in table["threshold"].unique()]}
     for method, own in table.groupby("method", sort=False):
         columns[METHODS[str(method)]] = [number(1000 * x, 1) for x in own["net_benefit"]]
-    return Table("update-benefit", "Net benefit per 1,000 episodes", columns, folded=True)
+    note = "Net counts of events were rounded for release." if sources.account.release else ""
+    return Table("update-benefit", "Net benefit per 1,000 episodes", columns, note, folded=True)
 
 
 def _reclassification(sources: Sources) -> list[Table]:
@@ -131,9 +133,7 @@ def _reclassification(sources: Sources) -> list[Table]:
             totals = [own[outcome][own["steps"] * sign > 0].sum(skipna=False) for _, own in methods]
             moved[f"{noun} {way}"] = counts(totals)
     kept = sources.account.analyses["update"]["keep"]
-    own = table[table["method"] == kept].reindex(
-        columns=[*dict.fromkeys([*table, "lower", "upper"])]
-    )
+    own = table[table["method"] == kept]
     cells: dict[str, list[str] | list[Cell]] = {
         "Group before": [capital(band) for band in own["from_band"]],
         "Group after": [capital(band) for band in own["to_band"]],
@@ -163,8 +163,6 @@ def _coefficients(sources: Sources) -> Table | None:
         "From all the episodes. Static updates have the bootstrap's 95% intervals, and the dynamic "
         "one its posterior's."
     )
-    if sources.account.release:
-        note += " Terms that could disclose something are left out, so this is not the whole model."
     return Table("update-coefficients", "Coefficients, on the log odds", columns, note)
 
 
