@@ -26,7 +26,7 @@ _SIZE, _FAIRNESS, _THRESHOLDS, _LIMITS, _USE = map(
     anchor, ["Sample size", "Fairness", "Thresholds", "Limits", "Using it"]
 )
 _UPDATING = f"{anchor('Recalibration')}|update"
-_UPDATED = "recalibration|update"
+_UPDATED = "recalibration|update-methods recalibration|update-coefficients"
 _MISSING = f"{_PREDICTORS}|unscored"
 _WHOLE_MODEL = f"{_USE} model-terms|model-variables"
 
@@ -205,7 +205,8 @@ def _table(name: str, caption: str, items: list[Item], places: Mapping[str, Link
             [places[n] for n in either.split("|") if n in places]
             for either in item.shown_in.split()
         ]
-        links.append(Cell("", links=[link for either in found for link in either]))
+        once = dict.fromkeys(link for either in found for link in either)
+        links.append(Cell("", links=list(once)))
         if item.author or not found:
             statuses.append(Cell("☐ Author to complete", item.author if any(found) else ""))
         else:

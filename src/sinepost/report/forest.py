@@ -40,8 +40,9 @@ def forest(
     own = clusters.reindex(columns=["cluster", column, f"{column}_lower", f"{column}_upper"])
     own = own.set_axis(["cluster", *_INTERVAL], axis="columns")
     summary = pooled.reindex([*_INTERVAL, *_PREDICTION]).astype(float)
-    estimate = pooled_interval(summary, measure.digits, shares=measure.share)
-    elsewhere = prediction(summary, measure.digits, shares=measure.share)
+    digits = measure.digits if measure.share else digits_held(summary.to_frame(), measure.digits)
+    estimate = pooled_interval(summary, digits, shares=measure.share)
+    elsewhere = prediction(summary, digits, shares=measure.share)
     legend = {
         f"{capital(measure.meaning)}.": measure.meaning,
         f"Pooled {estimate}{elsewhere and f'; at a new {unit}, {elsewhere}'}.": True,

@@ -8,6 +8,8 @@ import pandas as pd
 from sinepost.report.sources import Sources
 from sinepost.report.wording import listed, that_apply, whole, with_interval
 
+_BANDED = {"logistic": "logistic regression", "lasso": "the lasso"}
+
 
 class Entries:
     """The rows of `compare/comparison`, and how to name them."""
@@ -108,12 +110,13 @@ def methods(entries: Entries) -> str:
     together = choices is not None and (choices["held_out_together"] > 1).any()
     trees, resamples = (whole(settings.get(name, nan)) for name in ("trees", "bootstraps"))
     blank = "0" if settings.get("zero_fill") else "missing"
+    banded = [words for learner, words in _BANDED.items() if learner in learners]
     sentences = {
-        "Every learner was tuned by log loss on the same inner folds of its training records, and "
-        "tested on the same held-out records. No predictor was eliminated.": True,
+        "Any tuning was by log loss, on the same inner folds of the training records, and every "
+        "learner was tested on the same held-out records. No predictor was eliminated.": True,
         f"The {unit}s that shared inner folds were held out together.": together,
-        "For logistic regression and the lasso, numbers were cut at the training records' "
-        "deciles, with a level for missing.": learners & {"logistic", "lasso"},
+        f"For {listed(banded)}, numbers were cut at the training records' deciles, with a level "
+        "for missing.": banded,
         "Splines were restricted cubic, with four knots and an indicator for missing.": (
             "splines" in learners
         ),

@@ -98,9 +98,9 @@ def _elimination(curve: pd.DataFrame) -> Figure:
         return axes
 
     legend = (
-        f"Of {counted(curve['kept'].max(), unit)}, the final model kept "
-        f"{whole(chosen['kept'].max())}. C on the inner folds made that choice, so it does not "
-        "estimate performance."
+        f"Of {counted(curve['kept'].max(), unit)}, {whole(chosen['kept'].max())} went forward to "
+        "the final model, whose trees need not use them all. C on the inner folds made that "
+        "choice, so it does not estimate performance."
     )
     return Figure("elimination", "Recursive elimination", legend, draw, curve)
 

@@ -20,6 +20,7 @@ from sinepost.report.wording import (
 )
 
 _MOST_BARS = 20
+_FEWEST = "Fewest real patients in a leaf"
 _RECALIBRATIONS = {
     "logistic": "a straight line on the log odds",
     "isotonic": "isotonic regression",
@@ -153,12 +154,15 @@ def _as_output(leaves: pd.Series) -> list[Block]:
         rows = {
             "Trees": whole(leaves["trees"]),
             "Leaves": whole(leaves["leaves"]),
-            "Fewest real patients in a leaf": whole(leaves["fewest_patients"]),
+            _FEWEST: whole(leaves["fewest_patients"]),
             "Leaves with under 10 patients": whole(leaves["small_leaves"]),
             "Settings that SACRO-ML flags": {True: "Yes", False: "No"}.get(
                 leaves["sacro_flagged"], BLANK
             ),
         }
+        # A release never has it, and a star would say that they are few.
+        if pd.isna(leaves["fewest_patients"]):
+            del rows[_FEWEST]
     rows |= {
         "C on its training records": number(leaves["apparent_c"], 3),
         "C on held-out records": number(leaves["held_out_c"], 3),

@@ -105,7 +105,7 @@ def _by_outcome(
     ]
     note = (
         f"Number of records (%), or median (quartiles). Of a predictor’s categories, only the "
-        f"{_LEVELS} commonest are shown. The study’s table of characteristics has the rest."
+        f"{_LEVELS} commonest are shown. The characteristics’ CSV file has the rest."
     )
     columns = dict(zip(headings, zip(*rows, strict=True), strict=False))
     return Table(name, caption, columns, note, folded=name != "characteristics") if rows else None
@@ -158,7 +158,8 @@ def _by_cluster(clusters: pd.DataFrame, sources: Sources) -> Table:
             elif len(levels):
                 commonest = levels.groupby("level")["n"].sum().idxmax()
                 own_share = levels[levels["level"] == commonest].set_index("cluster")["share"]
-                columns[f"{title}: {commonest}"] = percents(own_share.reindex(names), 0)
+                level = level_name(title.lower(), str(commonest))
+                columns[f"{title}: {level}"] = percents(own_share.reindex(names), 0)
     note = "A category is shown by its commonest value."
     caption = f"Characteristics by {sources.unit}"
     return Table("characteristics-by-cluster", caption, columns, note, folded=len(clusters) > 20)

@@ -42,6 +42,7 @@ def section(sources: Sources) -> Section | None:
         "A points score",
         [
             finding,
+            "The card is a model, and is not in the release." if sources.account.release else None,
             tables.points(sources, settings),
             _performance(sources),
             _losses(sources),
@@ -130,13 +131,16 @@ def _performance(sources: Sources) -> Table | None:
     if (pooled := sources.get("points/pooled")) is None:
         return None
     pooled = pooled[pooled["measure"].isin(["c", "oe", "slope"])]
+    rows = [(row, MEASURES[row["measure"]].digits) for _, row in pooled.iterrows()]
     columns: dict[str, Sequence[str | Cell]] = {
         "Measure": [MEASURES[name].label for name in pooled["measure"]],
-        "Estimate (95% CI)": w.estimates(pooled, "estimate", 3),
+        "Estimate (95% CI)": [
+            Cell(w.number(row["estimate"], digits), w.span(row["lower"], row["upper"], digits))
+            for row, digits in rows
+        ],
     }
     if pooled["pi_lower"].notna().any():
-        limits = zip(pooled["pi_lower"], pooled["pi_upper"], strict=True)
-        columns[f"At a new {sources.unit} (95% PI)"] = [w.span(*pair, 3) for pair in limits]
+        columns[f"At a new {sources.unit} (95% PI)"] = [w.prediction(*row) for row in rows]
     return Table("points-performance", "Held-out performance of the rounded score", columns)
 
 
@@ -248,5 +252,5 @@ def _methods(sources: Sources, settings: Points, facts: pd.Series | None) -> str
         "regression, with Firth's penalty if the outcomes were separated, gave a point for each "
         f"{settings.unit:g} of log odds, rounded to a whole number. A second regression, on the "
         f"total, gave its risk. All of this was repeated {repeated}, and it is those rounded "
-        "scores that were validated. The card shown was derived from every row."
+        "scores that were validated. The final card was derived from every row."
     )

@@ -26,14 +26,18 @@ def section(sources: Sources) -> Section | None:
     design: list[Block | None] = [Heading("Sets and predictors"), _sizes(sizes)]
     design += [_bands(sources), _flow(sources)]
     if (summary := sources.get("triage/summary")) is None:
-        problem = f"Triage could not be simulated. {words.skipped(sizes)}"
+        problem = (
+            f"Triage could not be simulated. {words.skipped(sizes)} Change "
+            "triage.events_per_parameter or triage.test_events, or name fewer triage.predictors."
+        )
         return Section("triage", _HEADING, [problem, *design], concerns=[problem])
     summary = summary.sort_values([SIZE, "learner"])
     boxes, learning = sources.get("triage/boxes"), sources.get("triage/learning")
     blocks: list[Block | None] = [
         words.definitions(sources, settings),
+        words.selection(sources),
         words.skipped(sizes),
-        _errors(summary),
+        _errors(summary, settings),
         _differences(sources.get("triage/differences")),
     ]
     if boxes is not None:
@@ -49,7 +53,7 @@ def section(sources: Sources) -> Section | None:
         blocks + design,
         findings={_HEADING: words.finding(summary, learning)},
         concerns=words.concerns(summary, settings),
-        methods={_HEADING: words.methods(sizes, settings)},
+        methods={_HEADING: f"{words.selection(sources)} {words.methods(sizes, settings)}".lstrip()},
     )
 
 
@@ -65,7 +69,7 @@ def _by_run(
     return Table(name, caption, {**named, **columns}, note, words=["Learner"])
 
 
-def _errors(summary: pd.DataFrame) -> Table:
+def _errors(summary: pd.DataFrame, settings: Triage) -> Table:
     columns = {
         "Undertriage": estimates(summary, "undertriage", 1, shares=True),
         "Overtriage": estimates(summary, "overtriage", 1, shares=True),
@@ -74,7 +78,7 @@ def _errors(summary: pd.DataFrame) -> Table:
     }
     note = (
         f"{_SPREAD} Overtriage is 1 − specificity. Among those sent it is 1 − positive predictive "
-        "value, which is what trauma guidelines usually limit to 35%."
+        f"value{', which trauma guidelines usually limit to 35%' if settings.trauma else ''}."
     )
     return _by_run("triage-rates", "Under- and overtriage", summary, columns, note)
 
@@ -95,7 +99,8 @@ def _differences(differences: pd.DataFrame | None) -> Table | None:
     }
     note = (
         "Medians and percentiles of each repeat's own difference, which need not be the difference "
-        "of the medians. The last three columns are shares of the repeats."
+        "of the medians. Errors differ in percentage points. The last three columns are shares of "
+        "the repeats."
     )
     return Table("triage-differences", "Logistic regression less XGBoost", columns, note)
 

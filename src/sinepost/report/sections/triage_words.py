@@ -7,6 +7,8 @@ from sinepost.report.sources import Sources
 from sinepost.report.wording import counted, listed, percent, stated, that_apply, whole
 from sinepost.study.triage import Triage
 
+_FEWEST_REPEATS = 100
+
 
 def definitions(sources: Sources, settings: Triage) -> str:
     account = sources.account
@@ -18,7 +20,8 @@ def definitions(sources: Sources, settings: Triage) -> str:
     return (
         f"Undertriage is the share of patients {needing} who were not sent for care. Overtriage "
         f"is the share of patients {others} who were. The target was undertriage of at most "
-        f"{stated(settings.undertriage)}, with overtriage under {stated(settings.overtriage)}."
+        f"{stated(settings.undertriage)}, with overtriage under {stated(settings.overtriage)}. "
+        "Events per parameter counts the rarer outcome in the training set."
     ) + turned
 
 
@@ -26,8 +29,8 @@ def finding(summary: pd.DataFrame, learning: pd.DataFrame | None) -> str:
     largest = summary[summary[SIZE] == summary[SIZE].max()].set_index("learner")
     under, over = (largest[error].map(percent) for error in ("undertriage", "overtriage"))
     said = (
-        f"At {whole(summary[SIZE].max())} events per parameter, the most that was tried, logistic "
-        f"regression had a median undertriage of {under['logistic']} and overtriage of "
+        f"At {whole(summary[SIZE].max())} events per parameter, the largest size that ran, "
+        f"logistic regression had a median undertriage of {under['logistic']} and overtriage of "
         f"{over['logistic']}. XGBoost had {under['xgboost']} and {over['xgboost']}."
     )
     return said if learning is None else f"{said} {data_needed(learning)}"
@@ -37,14 +40,18 @@ def data_needed(learning: pd.DataFrame) -> str:
     if learning[SIZE].nunique() == 1:
         return "With only one size, nothing shows how much data are enough."
     enough = learning[learning["enough"].astype(bool)].sort_values(SIZE).groupby("learner").first()
+    if enough.empty:
+        return (
+            "With any smaller training set, neither learner came reliably near the best "
+            "discrimination, so even the largest may be too small."
+        )
     sentences = [
         f"{name} came near the best discrimination with about "
         f"{whole(round(enough['training'][learner], -1))} patients "
         f"({whole(enough[SIZE][learner])} events per parameter)."
         if learner in enough.index
-        else f"{name} was not reliably near the best discrimination with any smaller "
-        "training set, so even the largest may be too small."
-        for learner, name in LEARNERS.items()
+        else f"{name} did not come reliably near it with any size below the largest."
+        for learner, name in sorted(LEARNERS.items(), key=lambda item: item[0] not in enough.index)
     ]
     return " ".join(sentences)
 
@@ -65,14 +72,27 @@ def concerns(summary: pd.DataFrame, settings: Triage) -> list[str]:
     jumps = (largest["overtriage_upper"] - largest["overtriage_lower"]).max() > 0.25
     return that_apply(
         {
-            f"In simulated triage, no cut-off kept {target} with overtriage under "
-            f"{stated(settings.overtriage)} for {percent(missed, 0)} of the models, even "
-            "with the largest training set.": missed > 0.05,
+            f"In simulated triage, {percent(missed, 0)} of the models had no cut-off that kept "
+            f"{target} with overtriage under {stated(settings.overtriage)}, even with the largest "
+            "training set.": missed > 0.05,
             f"In simulated triage, a cut-off chosen to keep {target} missed that in new patients "
             f"for {percent(over, 0)} of the models.": missed <= 0.05 and over > 0.2,
             "Simulated overtriage jumps from one repeat to another, as it does when many patients "
             "share one risk. A median hides that: read its percentiles.": jumps,
+            f"Triage was simulated only {counted(settings.repeats, 'time')}, too few to trust its "
+            "percentiles or to say how much data are enough.": settings.repeats < _FEWEST_REPEATS,
         }
+    )
+
+
+def selection(sources: Sources) -> str:
+    flow = sources.get("triage/flow")
+    if flow is None or not flow["step"].str.startswith("Set aside").any():
+        return ""
+    return (
+        "The study has too many predictors for the simulation, so a few were chosen by forward "
+        "selection on AIC, once, in patients who were then set aside. The results hold for that "
+        "choice, which another sample might not repeat."
     )
 
 

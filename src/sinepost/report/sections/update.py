@@ -42,8 +42,9 @@ def section(sources: Sources) -> Section | None:
         _validation(sources),
         _flow(sources),
     ]
+    which = f"This is for “{summary['model']}”, not the main model. " * sources.fitted
     findings = {
-        "Drift": words.drift_statement(sources),
+        "Drift": which + words.drift_statement(sources),
         "Updating": words.comparison_statement(comparison),
     }
     return Section(

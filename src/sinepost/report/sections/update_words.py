@@ -91,26 +91,25 @@ def comparison_statement(comparison: pd.DataFrame | None) -> str:
 
 def concerns(sources: Sources, summary: pd.Series) -> list[str]:
     drift, comparison = sources.get("update/drift"), sources.get("update/comparison")
-    moves, kept = sources.get("update/reclassification"), sources.account.analyses["update"]["keep"]
+    kept = sources.account.analyses["update"]["keep"]
     events = None if comparison is None else comparison["events"].iloc[0]
     overall = sources.get("update/overall")
     rate = np.nan if overall is None else (overall["events"] / overall["n"]).astype(float).iloc[0]
     passed_over, too_late = summary.get("passed_over", 0), summary.get("too_late", 0)
-    lowered = missed = 0
-    if moves is not None:
-        into_lowest = (moves["to_band"] == moves["from_band"].iloc[0]) & (moves["steps"] < 0)
-        own = moves[into_lowest & (moves["method"] == kept)]
-        lowered, missed = own[["n", "events"]].sum(skipna=False)
+    own = None if comparison is None else comparison.set_index("method").reindex([kept]).iloc[0]
+    lag = " Updating lags a change: see whether its O:E has come back to 1."
+    drifted = drift is not None and bool(drift["moved"].any())
     return that_apply(
         {
-            "The unchanged model's calibration has drifted.": (
-                drift is not None and drift["moved"].any()
-            ),
+            "The unchanged model's calibration has drifted.": drifted,
             "The unchanged model is miscalibrated: the interval of its O:E excludes 1.": (
                 overall is not None and _is_miscalibrated(overall)
             ),
+            f"The {METHODS[kept].lower()} method, whose model was kept, did clearly worse than no "
+            "change on the later patients, by its Brier score or C.": own is not None
+            and (own["brier_difference_lower"] > 0 or own["c_difference_upper"] < 0),
             f"The {METHODS[kept].lower()} method was miscalibrated over the later patients as a "
-            "whole. Updating lags a change: see whether its O:E has come back to 1.": (
+            f"whole.{lag * drifted}": (
                 comparison is not None
                 and _is_miscalibrated(comparison[comparison["method"] == kept])
             ),
@@ -120,9 +119,7 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
             f"{whole(passed_over)}. This model can never learn them.": passed_over > 0,
             f"Episodes that came too late, after the model had learnt past them: at least "
             f"{whole(too_late)}. Update the original model to include them.": too_late > 0,
-            f"Updating would have moved {whole(lowered)} later patients into the lowest risk "
-            f"group, including {whole(missed)} {sources.account.events}. Review that before "
-            "using the updated model.": missed > 0,
+            (harm := _harmful_moves(sources, kept)): harm,
             "The ways of updating were compared on fewer than 100 events.": (
                 events is not None and not events >= 100
             ),
@@ -133,6 +130,25 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
                 _is_true(summary["overlaps_development"])
             ),
         }
+    )
+
+
+def _harmful_moves(sources: Sources, kept: str) -> str:
+    """A fall to the lowest group does the harm, or a rise if a false positive is the danger."""
+    if (moves := sources.get("update/reclassification")) is None:
+        return ""
+    account, own = sources.account, moves[moves["method"] == kept]
+    if account.danger == "false_positive":
+        own, where, who = own[own["steps"] > 0], "a higher", account.non_events
+        harmed = own["n"] - own["events"]
+    else:
+        own = own[(own["to_band"] == moves["from_band"].iloc[0]) & (own["steps"] < 0)]
+        harmed, where, who = own["events"], "the lowest", account.events
+    if not harmed.sum(skipna=False) > 0:
+        return ""
+    return (
+        f"Updating would have moved {whole(own['n'].sum())} later patients into {where} risk "
+        f"group, including {whole(harmed.sum())} {who}. Review that before using the updated model."
     )
 
 
