@@ -8,6 +8,7 @@ from streams import stream, update
 import sinepost
 from sinepost.report.sections import triage as triage_section
 from sinepost.report.sections import update as update_section
+from sinepost.report.sections.triage_words import data_needed
 from sinepost.report.sources import Sources
 from sinepost.study.account import Account
 from sinepost.study.update import Update
@@ -43,6 +44,19 @@ def test_triage_says_when_it_chose_its_predictors_and_had_few_repeats():
     assert "forward selection" not in few.methods["Simulated triage"]
     assert any("only 2 times" in concern for concern in few.concerns)
     assert "trauma" not in str([getattr(block, "note", "") for block in few.blocks])
+
+
+def test_the_data_needed_are_said_once_for_learners_that_agree():
+    def said(*enough):
+        sizes = {"events_per_parameter": [10, 25] * 2, "training": [571, 1428] * 2}
+        learners = ["logistic", "logistic", "xgboost", "xgboost"]
+        return data_needed(pd.DataFrame(sizes | {"learner": learners, "enough": enough}))
+
+    assert "regression and XGBoost came near the best discrimination with about 570" in said(
+        True, False, True, False
+    )
+    assert "Logistic regression did not come" in said(False, False, True, False)
+    assert "neither learner" in said(False, False, False, False)
 
 
 def test_a_kept_update_that_did_worse_than_no_change_is_a_concern(updated):

@@ -173,7 +173,7 @@ def test_the_report_gives_the_errors_and_warns_that_the_target_was_missed(result
 
     assert all(f"{share:.1%}" in page for share in summary["undertriage"])
     assert "share of patients with major trauma who were not sent" in page
-    assert "no cut-off kept undertriage to 5%" in page
+    assert "had no cut-off that kept undertriage to 5%" in page
     assert (results / "report" / "figures" / "triage-learning-curve.svg").is_file()
 
 

@@ -180,7 +180,7 @@ def checklists_section(sources: Sources, places: Mapping[str, Link]) -> Section:
             _table("tripod-ai", "TRIPOD+AI (BMJ 2024;385:e078378)", TRIPOD_AI, places),
             cluster
             if sources.by_cluster
-            else "There are no results by centre, so TRIPOD-Cluster does not apply.",
+            else "No main model was validated centre by centre, so TRIPOD-Cluster does not apply.",
             _evidence(places) if sources.account.model else None,
         ],
     )

@@ -46,12 +46,15 @@ def data_needed(learning: pd.DataFrame) -> str:
             "discrimination, so even the largest may be too small."
         )
     sentences = [
-        f"{name} came near the best discrimination with about "
-        f"{whole(round(enough['training'][learner], -1))} patients "
-        f"({whole(enough[SIZE][learner])} events per parameter)."
-        if learner in enough.index
-        else f"{name} did not come reliably near it with any size below the largest."
-        for learner, name in sorted(LEARNERS.items(), key=lambda item: item[0] not in enough.index)
+        f"{listed(LEARNERS[learner] for learner in same.index)} came near the best discrimination "
+        f"with about {whole(round(same['training'].iloc[0], -1))} training patients "
+        f"({whole(same[SIZE].iloc[0])} events per parameter)."
+        for _, same in enough.groupby(SIZE)
+    ]
+    sentences += [
+        f"{name} did not come reliably near it with any size below the largest."
+        for learner, name in LEARNERS.items()
+        if learner not in enough.index
     ]
     return " ".join(sentences)
 
