@@ -10,8 +10,8 @@ from sinepost.stats.meta import regress_reml
 from sinepost.stats.thresholds import CELLS
 from sinepost.validation.errors import errors_by_cluster, with_rates
 from sinepost.validation.evaluate import evaluate_clusters
-from sinepost.validation.evidence import evaluation_tables
-from sinepost.validation.heterogeneity import case_mix, explain_heterogeneity
+from sinepost.validation.evidence import case_mix, evaluation_tables
+from sinepost.validation.heterogeneity import explain_heterogeneity
 from sinepost.validation.pool import pool_clusters, pool_errors, pool_without_small
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -121,7 +121,7 @@ def test_events_in_one_hospital_only_are_refused_by_name():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"hospital": "one"}, "the cohort has 1"),
+        ({"hospital": "one", "person": "one"}, "The test set is empty"),
         ({"event": 0}, "the same outcome"),
         ({"person": "one"}, "fewer patients than hospitals"),
     ],

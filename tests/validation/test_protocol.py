@@ -7,10 +7,11 @@ from sklearn.feature_selection import RFECV
 from sklearn.model_selection import GridSearchCV
 from xgboost import XGBClassifier
 
+from sinepost.validation.boosted import Boosted
 from sinepost.validation.choices import Shortlist
 from sinepost.validation.eliminate import eliminate
 from sinepost.validation.folds import plan_searches, rows_of
-from sinepost.validation.hold_out import predict_held_out
+from sinepost.validation.hold_out import hold_out
 from sinepost.validation.narrow import narrow
 from sinepost.validation.trial import Fitter
 from sinepost.validation.tune import tune, tuning_trials
@@ -95,7 +96,9 @@ def test_grid_point_and_risks_are_grid_search_cvs(protocol):
     shortlists = [Shortlist(values=grid)] * len(searches)
 
     tuned, scores = tune(fitter, searches, selections, shortlists, protocol.method.tune)
-    risk, _ = predict_held_out(fitter, searches, selections, tuned, protocol.method.folds)
+    main, method = Boosted(fitter, searches, selections, tuned), protocol.method
+    found = hold_out(main, fitter.cohort, fitter.workers, searches, method.folds, method.decision)
+    risk = found.risks["risk"].to_numpy()
 
     for search, ours in zip(searches[:-1], tuned, strict=False):
         [hospital] = search.held_out

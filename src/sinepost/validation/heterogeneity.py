@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from sinepost.stats.meta import regress_reml
-from sinepost.validation.evaluate import sort_predictions
 from sinepost.validation.pool import LARGE_CLUSTER, SCALES
 
 _MEASURES = ("c", "oe", "slope")
@@ -14,20 +13,6 @@ _FEWEST_CLUSTERS = 5
 _TYPES = {"measure": "str", "feature": "str", "scale": "str", "clusters": "int64"} | dict.fromkeys(
     ["change", "lower", "upper", "p"], "float64"
 )
-
-
-def case_mix(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Return each cluster's mean risk and the SD of its log odds (Debray and others 2015)."""
-    names, sample = sort_predictions(predictions)
-    clusters = sample.clusters
-    return pd.DataFrame(
-        {
-            "cluster": names,
-            "n": clusters.sizes,
-            "mean_risk": clusters.mean(sample.risk),
-            "spread": np.sqrt(clusters.variance_of_mean(sample.logit) * clusters.sizes),
-        }
-    )
 
 
 def explain_heterogeneity(performance: pd.DataFrame, mix: pd.DataFrame) -> pd.DataFrame:

@@ -143,7 +143,8 @@ def _lost_run(plan: Plan, folder: Path) -> list[str]:
 
 
 def _kept_faults(run: Path, files: _Files) -> list[str]:
-    paths = list(run.glob("*/manifest.json"))
+    # The release's manifest is a result, not a stage's.
+    paths = [path for path in run.glob("*/manifest.json") if path.parent.name != "release"]
     manifests = [manifest for path in paths if (manifest := Manifest.read(path))]
     if run_id(paths) != run.name:
         return ["its manifests are not the ones that it was kept with"]

@@ -1,6 +1,6 @@
 """What the report and the release are made from, gathered from a run's files."""
 
-import platform
+import sysconfig
 from importlib import metadata
 from pathlib import Path
 
@@ -22,14 +22,15 @@ def report_sources(job: Job) -> Sources:
     if job.inputs.get("beside"):
         tables["beside/pooled"] = _other_study(job.inputs["beside"], tables)
     manifests = [Manifest.model_validate(read_artifact(path)) for path in job.inputs["manifests"]]
-    versions = {"sinepost": metadata.version("sinepost"), "Python": platform.python_version()}
+    versions = {"sinepost": metadata.version("sinepost"), "Python": sysconfig.get_python_version()}
     for libraries in [*(manifest.libraries for manifest in manifests), job.recipe["libraries"]]:
         versions |= libraries
+    results = job.inputs["manifests"][0].parents[1]  # a recomputed job has a folder of its own
     inputs = {
         (path.name, checksum)
         for manifest in manifests
         for path, checksum in by_path(manifest.inputs).items()
-        if not path.is_relative_to(job.results)
+        if not path.is_relative_to(results)
     }
     provenance = {"versions": versions, "inputs": sorted(inputs)}
     return Sources(tables, Account.model_validate(job.settings["account"] | provenance))

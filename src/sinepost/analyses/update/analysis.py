@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy.special import expit
 
@@ -115,7 +114,7 @@ def _unchanged(batch: Batch) -> Tables:
 
 def _coefficients(batch: Batch, seed: int) -> Tables:
     stream, number = batch.stream, batch.settings.bootstraps
-    labels = batch.equation.labels().assign(disclosive=_disclosive(stream))
+    labels = batch.equation.labels()
     resampled = bootstrap(stream, batch.methods, number, seed) if can_fit(stream) else {}
     paths = {name: course.path(labels) for name, course in batch.courses.items()}
     return {
@@ -125,19 +124,6 @@ def _coefficients(batch: Batch, seed: int) -> Tables:
         ),
         "paths": comparison.by_method(paths),
     }
-
-
-def _disclosive(stream: Stream) -> list[bool]:
-    """Mark the terms that rest on few patients, or stand for hospitals."""
-    cluster, names = stream.rows["cluster"].factorize()
-    marks = [not can_fit(stream)]
-    for column in stream.design.T[1:]:
-        of_cluster = np.zeros(len(names))
-        of_cluster[cluster] = column
-        unusual = stream.outcome[column != np.quantile(column, 0.5, method="lower")]
-        few = min(unusual.sum(), (1 - unusual).sum()) < FEWEST_OF_EACH_OUTCOME
-        marks.append(bool(few or (of_cluster[cluster] == column).all()))
-    return marks
 
 
 def _shaped(tables: Tables, summary: dict[str, Any]) -> Tables:

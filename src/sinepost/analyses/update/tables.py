@@ -8,7 +8,7 @@ def _with_intervals(*names: str) -> list[str]:
 MEASURES = _with_intervals("brier", "oe", "intercept", "slope", "c")
 DIFFERENCES = [*_with_intervals("brier_difference", "c_difference"), "delong_p"]
 _PERFORMANCE = ["n", "events", *MEASURES, "note"]
-_TERM = ["term", "variable", "level", "disclosive", "estimate", "lower", "upper"]
+_TERM = ["term", "variable", "level", "estimate", "lower", "upper"]
 _OBSERVED = ["n", "events", "observed", "lower", "upper"]
 
 TABLES = {
