@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from sinepost.stats.paired import Pairing
 
 
-def paired_difference(outcome, first, second, patient=None):
-    pairing = Pairing.of(outcome, None, patient)
+def paired_difference(outcome, first, second, cluster=None, patient=None):
+    pairing = Pairing.of(outcome, cluster, patient)
     return pairing.difference(pairing.placements(first), pairing.placements(second))
 
 
