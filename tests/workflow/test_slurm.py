@@ -17,7 +17,7 @@ def test_slurm_gives_the_results_of_a_local_run(tmp_path):
     options = ["--config", "shards=2", *shlex.split(OPTIONS)]
     said = call("sinepost", "run", cluster, "--slurm", "--cores", 2, "--", *options)
 
-    assert said.stderr.count("submitted with SLURM jobid") >= 19  # 11 stages and 8 shards
+    assert said.stderr.count("submitted with SLURM jobid") >= 22  # 14 stages and 8 shards
     assert artifacts(cluster.parent / "results/visits") == artifacts(
         local.parent / "results/visits"
     )
