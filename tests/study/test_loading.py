@@ -130,3 +130,8 @@ def test_the_settings_page_is_current():
     written = runpy.run_path(str(docs / "write_settings.py"))["page"]()
 
     assert (docs / "settings.md").read_text(encoding="utf-8") == written
+
+
+def test_a_recalibration_that_nothing_would_learn_is_refused(load):
+    with pytest.raises(InputError, match="is for a model that is fitted"):
+        load(STUDY + "external: tmacs\ndecision: {recalibrate: logistic}")

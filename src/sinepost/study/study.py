@@ -102,6 +102,8 @@ class Study(Method):
             raise ValueError("give 'model' to fit one, or 'external' to validate one, not both")
         if not (self.main_model or self.compare or self.points or self.update or self.triage):
             raise ValueError("with 'model: none', add a section such as 'compare: {}'")
+        if self.decision.recalibrate != "none" and not self.fits_main_model:
+            raise ValueError("decision.recalibrate is for a model that is fitted. Use 'update'")
         if self.learns_from_predictors and not self.predictors:
             raise ValueError("predictors: name at least one numeric or categorical predictor")
         return self
