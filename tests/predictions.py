@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from sinepost.stats.paired import Pairing
+
 
 def simulated(sizes, seed=1, *, centre=-2.0, shift=0.0, slope=1.0, shift_sd=0.0):
     """Return hospitals "0", "1"... of the given sizes. By default the risks are the true ones."""
@@ -38,3 +40,8 @@ def awkward(seed):
         ]
         parts.append(part.assign(cluster=str(name), **changes[rng.integers(len(changes))]))
     return pd.concat(parts, ignore_index=True)
+
+
+def paired_difference(outcome, first, second, cluster=None, patient=None):
+    pairing = Pairing.of(outcome, cluster, patient)
+    return pairing.difference(pairing.placements(first), pairing.placements(second))

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import PREDICTORS, small_cohort
+from predictions import paired_difference
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score, roc_curve
 
 import sinepost
 from sinepost.analyses.compare.populations import Population, vary_linked
 from sinepost.features.missingness import screen_predictors
-from sinepost.stats.paired import paired_difference
 from sinepost.study.compare import Variation
 from sinepost.study.missingness import Missingness
 from sinepost.validation.cache import Cache

@@ -3,15 +3,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from predictions import paired_difference
 from scipy.special import expit, ndtr
 from sklearn.metrics import roc_auc_score
 
 from sinepost.stats.paired import Pairing
-
-
-def paired_difference(outcome, first, second, cluster=None, patient=None):
-    pairing = Pairing.of(outcome, cluster, patient)
-    return pairing.difference(pairing.placements(first), pairing.placements(second))
 
 
 @pytest.mark.parametrize("folder", ["reference", "reference/simulated"])
