@@ -5,7 +5,8 @@ import os
 import sys
 
 from sinepost.errors import InputError
-from sinepost.workflow.plan import RULES, RUN_STAGE, STUDY_VARIABLE, plan_study, resources
+from sinepost.workflow.plan import RULES, STUDY_VARIABLE, plan_study, resources
+from sinepost.workflow.runners import run_job
 
 # The study is read from its file, not from `config`, so that the example's settings cannot leak
 # into it, and YAML cannot turn a code into a number.

@@ -1,3 +1,8 @@
-# Every write is atomic, so a job that was killed can always be run again.
+# Snakemake reads this by itself, since it lies beside the Snakefile.
+
+# A rule only hands its job to a runner process, so it needs no second Snakemake of its own.
+force-use-threads: true
+# Every write is atomic, so an unfinished job can always be run again.
 rerun-incomplete: true
+# The default scheduler starts a solver at every step, for a graph that is nearly a line.
 scheduler: greedy

@@ -30,5 +30,5 @@ def wording_for(job: Job) -> tuple[Calculator, dict[str, VariableDetails], list[
     settings = settings.model_copy(
         update={"sentence": settings.sentence or sentence, "order": order}
     )
-    details = {name: VariableDetails(**given) for name, given in job.settings["variables"].items()}
+    details = job.sections("variables", VariableDetails)
     return settings, details, population

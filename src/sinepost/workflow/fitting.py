@@ -3,9 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
-
-from pydantic import BaseModel
 
 from sinepost.features.encoding import Variable
 from sinepost.study.folds import Folds
@@ -18,11 +15,9 @@ from sinepost.validation.workers import ShardFinished, Workers
 from sinepost.workflow.fingerprint import fingerprint, library_versions
 from sinepost.workflow.job import Job
 
-Model = TypeVar("Model", bound=BaseModel)
-
 
 def open_cohort(job: Job) -> EncodedCohort:
-    variables = read_models(job, "variables", Variable)
+    variables = job.read_models("variables", Variable)
     predictors = job.read("predictors", [variable.name for variable in variables])
     folds = job.section("folds", Folds)
     return encode_cohort(job.read("rows"), predictors, variables, job.settings["seed"], folds)
@@ -50,7 +45,3 @@ def searching(stage: Callable[[Job, Fitter, list[Search]], None]) -> Callable[[J
         return f"{fitter.workers.fits:,} new fits"
 
     return run
-
-
-def read_models(job: Job, name: str, model: type[Model]) -> list[Model]:
-    return [model.model_validate(entry) for entry in job.read(name)]

@@ -1,7 +1,6 @@
 """One run of one stage: all that its wrapper may see."""
 
 import importlib
-import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from sinepost.workflow.artifacts import read_artifact, write_artifact, write_fol
 from sinepost.workflow.files import PROBLEMS, checksum
 from sinepost.workflow.manifest import FOLDER, Checksums, Manifest, with_neighbours
 
-Settings = TypeVar("Settings", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,18 @@ class Job:
     def settings(self) -> dict[str, Any]:
         return self.recipe["settings"]
 
-    def section(self, name: str, model: type[Settings]) -> Settings:
+    def section(self, name: str, model: type[Model]) -> Model:
         return model.model_validate(self.settings[name])
+
+    def sections(self, name: str, model: type[Model]) -> dict[str, Model]:
+        """For a setting that is a mapping of like sections, such as `variables`."""
+        return {key: model.model_validate(given) for key, given in self.settings[name].items()}
 
     def read(self, name: str, columns: list[str] | None = None) -> Any:
         return read_artifact(self.inputs[name][0], columns)
+
+    def read_models(self, name: str, model: type[Model]) -> list[Model]:
+        return [model.model_validate(entry) for entry in self.read(name)]
 
     def write(self, name: str, content: Any) -> None:
         """Write an output. One with several paths is written in the format of each.
@@ -60,14 +66,17 @@ class Job:
         return importlib.import_module(self.recipe["module"]).run(self)
 
 
-def run_job(snakemake: Any) -> None:
-    """Run the stage that Snakemake asks for. A user's mistake ends it without a traceback."""
-    inputs, outputs = _paths(snakemake.input), _paths(snakemake.output)
+def complete_job(
+    inputs: dict[str, list[Path]],
+    outputs: dict[str, list[Path]],
+    recipe: dict[str, Any],
+    threads: int,
+    shard: slice | None,
+) -> str | None:
+    """Run a stage and write its receipts. Return the user's mistake, if one ends it."""
     inputs.pop("shards", None)
-    recipe, shard = snakemake.params.recipe, snakemake.wildcards.get("shard")
     [marker], manifests = outputs.pop("marker"), outputs.pop("manifest", [])
-    share = slice(int(shard), None, snakemake.params.shards) if shard else None
-    job = Job(marker.parents[1], inputs, outputs, recipe, snakemake.threads, share)
+    job = Job(marker.parents[1], inputs, outputs, recipe, threads, shard)
     started = time.monotonic()
     try:
         for outdated in marker.parent.glob(".recipe-*"):
@@ -79,18 +88,11 @@ def run_job(snakemake: Any) -> None:
             ).write(path)
         marker.touch()
     except InputError as error:
-        print(error, file=sys.stderr)
         with suppress(OSError):  # the problem may be a full disk
             (job.results / PROBLEMS).write_text(str(error), encoding="utf-8")
-        sys.exit(2)
+        return str(error)
     print(f"{recipe['stage']:<12}{duration(time.monotonic() - started):>7}  {summary}", flush=True)
-
-
-def _paths(files: Any) -> dict[str, list[Path]]:
-    return {
-        name: [Path(path) for path in ([paths] if isinstance(paths, str) else paths)]
-        for name, paths in files.items()
-    }
+    return None
 
 
 def _checksums(files: dict[str, list[Path]]) -> Checksums:

@@ -33,15 +33,9 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
     command = [
         *(sys.executable, "-m", "snakemake", "--snakefile", str(_snakefile())),
         *(("--forcerun", *altered) if altered else ()),
-        # Every write is atomic, so an unfinished job can always be run again.
-        *(
-            "--cores",
-            str(cores),
-            "--rerun-incomplete",
-            "--scheduler",
-            "greedy",
-            *snakemake_arguments,
-        ),
+        # Named, or a folder of the user's called `default` would be taken for it.
+        *("--workflow-profile", str(_snakefile().parent / "profiles" / "default")),
+        *("--cores", str(cores), *snakemake_arguments),
     ]
     try:
         results.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,6 @@ WORKFLOW = Path(__file__).parent
 RULES = WORKFLOW / "rules"
 STUDY_VARIABLE = "SINEPOST_STUDY"
 """How `sinepost run` names the study. Snakemake would parse a `--configfile`, as UTF-8 only."""
-RUN_STAGE = str(WORKFLOW / "scripts" / "run_stage.py")
 
 _FITTING = ("seed", "folds", "learner")
 _SOURCE = ("cohort", "extracts", "predictors")

@@ -9,5 +9,5 @@ rule calculator:
         **TABLES,
     params:
         recipe=plan.recipe("calculator"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -23,5 +23,5 @@ rule compare:
         **FITTING,
     params:
         recipe=plan.recipe("compare"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -14,5 +14,5 @@ rule describe:
         **READING,
     params:
         recipe=plan.recipe("describe"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -11,5 +11,5 @@ rule disclosure:
         **TABLES,
     params:
         recipe=plan.recipe("disclosure"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

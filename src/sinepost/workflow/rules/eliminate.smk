@@ -12,5 +12,5 @@ rule eliminate:
         **FITTING,
     params:
         recipe=plan.recipe("eliminate"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -18,5 +18,5 @@ rule evaluate:
         **TABLES,
     params:
         recipe=plan.recipe("evaluate"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -23,5 +23,5 @@ rule fit:
         **FITTING,
     params:
         recipe=plan.recipe("fit"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -16,5 +16,5 @@ rule ingest:
         **READING,
     params:
         recipe=plan.recipe("ingest"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -9,5 +9,5 @@ rule keep:
         **TABLES,
     params:
         recipe=plan.recipe("keep"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -14,5 +14,5 @@ rule link:
         **TABLES,
     params:
         recipe=plan.recipe("link"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -11,5 +11,5 @@ rule cohort:
         **TABLES,
     params:
         recipe=plan.recipe("cohort"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

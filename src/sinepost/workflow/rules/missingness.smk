@@ -10,5 +10,5 @@ rule missingness:
         **TABLES,
     params:
         recipe=plan.recipe("missingness"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

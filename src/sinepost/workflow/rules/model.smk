@@ -17,5 +17,5 @@ rule model:
         **TABLES,
     params:
         recipe=plan.recipe("model"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

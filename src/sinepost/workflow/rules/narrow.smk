@@ -11,5 +11,5 @@ rule narrow:
         **FITTING,
     params:
         recipe=plan.recipe("narrow"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

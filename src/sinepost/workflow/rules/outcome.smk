@@ -15,5 +15,5 @@ rule outcome:
         **TABLES,
     params:
         recipe=plan.recipe("outcome"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

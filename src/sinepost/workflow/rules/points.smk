@@ -20,5 +20,5 @@ rule points:
         **FITTING,
     params:
         recipe=plan.recipe("points"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

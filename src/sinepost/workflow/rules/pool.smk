@@ -15,5 +15,5 @@ rule pool:
         **TABLES,
     params:
         recipe=plan.recipe("pool"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -13,5 +13,5 @@ rule cohort:
         **READING,
     params:
         recipe=plan.recipe("cohort"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -19,5 +19,5 @@ rule report:
         **TABLES,
     params:
         recipe=plan.recipe("report"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

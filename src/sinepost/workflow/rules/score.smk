@@ -13,5 +13,5 @@ rule score:
         **READING,
     params:
         recipe=plan.recipe("score"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

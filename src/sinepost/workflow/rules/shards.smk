@@ -16,5 +16,5 @@ for stage, inputs in SHARDED.items():
         params:
             recipe=plan.recipe(stage),
             shards=plan.shards,
-        script:
-            RUN_STAGE
+        run:
+            run_job(input, output, params, wildcards, threads)

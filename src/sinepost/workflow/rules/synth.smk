@@ -7,5 +7,5 @@ rule synth:
         **TABLES,
     params:
         recipe=plan.recipe("synth"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

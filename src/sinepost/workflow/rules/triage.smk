@@ -17,5 +17,5 @@ rule triage:
         **FITTING,
     params:
         recipe=plan.recipe("triage"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

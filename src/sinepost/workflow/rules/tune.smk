@@ -16,5 +16,5 @@ rule tune:
         **FITTING,
     params:
         recipe=plan.recipe("tune"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

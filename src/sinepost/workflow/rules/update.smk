@@ -16,5 +16,5 @@ rule update:
         **FITTING,
     params:
         recipe=plan.recipe("update"),
-    script:
-        RUN_STAGE
+    run:
+        run_job(input, output, params, wildcards, threads)

@@ -10,7 +10,7 @@ from sinepost.study.learner import Learner
 from sinepost.study.variables import VariableDetails
 from sinepost.validation.workers import ShardFinished
 from sinepost.workflow.columns import further_columns
-from sinepost.workflow.fitting import open_workers, read_models
+from sinepost.workflow.fitting import open_workers
 from sinepost.workflow.job import Job
 
 FITTING_MODULES = ("sinepost.validation.developing", "sinepost.models.learners.catalogue")
@@ -18,7 +18,7 @@ FITTING_MODULES = ("sinepost.validation.developing", "sinepost.models.learners.c
 
 def run(job: Job) -> str:
     settings, further = job.section("compare", Compare), further_columns(job)
-    variables = read_models(job, "variables", Variable)
+    variables = job.read_models("variables", Variable)
     scores = further.read(score_kinds(settings))
     main = Population(further.rows, further.predictors, variables, scores)
 
@@ -38,9 +38,7 @@ def run(job: Job) -> str:
             seed=job.settings["seed"],
             workers=workers,
             main_risk=job.read("main")["risk"].to_numpy(float) if "main" in job.inputs else None,
-            details={
-                name: VariableDetails(**own) for name, own in job.settings["variables"].items()
-            },
+            details=job.sections("variables", VariableDetails),
             # Reading an extract has already blanked and counted, by the extract's own ranges.
             check_ranges=isinstance(further.source, ReadyCohort),
         )

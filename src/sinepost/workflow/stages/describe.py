@@ -15,8 +15,7 @@ def run(job: Job) -> str:
     source = further_columns(job)
     require_known_names(job.settings["variables"], source.names + job.settings["further_names"])
     rows = source.rows
-    candidates = job.read("variables") if job.inputs.get("variables") else []
-    variables = [Variable.model_validate(variable) for variable in candidates]
+    variables = job.read_models("variables", Variable) if job.inputs.get("variables") else []
     event_only = {variable.name for variable in variables if variable.blank_means_none}
     groups = find_groups(source, job.section("groups", Groups))
     for name, table in describe_cohort(rows, source.predictors, groups, event_only).items():

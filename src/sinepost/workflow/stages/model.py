@@ -12,7 +12,7 @@ def run(job: Job) -> str:
     bare = ModelFile.model_validate(job.read("fitted"))
     settings, rows = job.settings, job.read("rows")
     predictors = job.read("predictors", [entry.name for entry in bare.inputs]).reindex(rows.index)
-    details = {name: VariableDetails(**entry) for name, entry in settings["variables"].items()}
+    details = job.sections("variables", VariableDetails)
     pooled = job.read("pooled")
     if settings["optimistic"]:
         pooled["note"] = [

@@ -6,13 +6,13 @@ from sinepost.analyses.triage.simulation import simulate
 from sinepost.features.encoding import Variable
 from sinepost.study.triage import Triage
 from sinepost.validation.workers import ShardFinished
-from sinepost.workflow.fitting import open_workers, read_models
+from sinepost.workflow.fitting import open_workers
 from sinepost.workflow.job import Job
 
 
 def run(job: Job) -> str:
     settings, seed = job.section("triage", Triage), job.settings["seed"]
-    variables = read_models(job, "variables", Variable)
+    variables = job.read_models("variables", Variable)
     rows, predictors = job.read("rows"), job.read("predictors", [v.name for v in variables])
     prepared = prepare(
         rows, predictors, variables, settings, danger=job.settings["danger"], seed=seed

@@ -13,7 +13,7 @@ from sinepost.workflow.scoring import cohort_inputs
 
 def run(job: Job) -> str:
     settings = job.section("update", Update)
-    details = {name: VariableDetails(**given) for name, given in job.settings["variables"].items()}
+    details = job.sections("variables", VariableDetails)
     model = starting_model(settings, details)
     episodes = _episodes(job, model, settings)
     updated = update_model(model, episodes, settings, details, job.settings["seed"])
