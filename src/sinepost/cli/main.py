@@ -1,6 +1,8 @@
 """The `sinepost` command. Commands import what they need when run, so that help is quick."""
 
+import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -38,9 +40,28 @@ app.command()(samplesize)
 app.command()(report)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"sinepost {metadata.version('sinepost')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # XGBoost imports scikit-learn if it can, which takes a second and serves nothing here.
     sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
+    # With a read-only home matplotlib uses a temporary cache, which needs no warning.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     # A log on Windows cannot hold every letter of a hospital's name.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
