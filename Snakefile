@@ -3,8 +3,10 @@
 
 import os
 import sys
+from pathlib import Path
 
 from sinepost.errors import InputError
+from sinepost.workflow.lock import lock_until_exit
 from sinepost.workflow.plan import RULES, STUDY_VARIABLE, plan_study, resources
 from sinepost.workflow.runners import run_job
 
@@ -33,6 +35,7 @@ COHORT = {
 SOURCE = {
     "rows": COHORT["rows"],
     "predictors": COHORT["predictors"],
+    "background": result("cohort/background.parquet"),
     "source": plan.study.source_files(),
 }
 RISKS = result(f"{'score' if plan.study.external else 'fit'}/risks.parquet")
@@ -52,6 +55,14 @@ def sharded(stage, **inputs):
     SHARDED[stage] = inputs
     shards = range(plan.shards) if plan.shards > 1 else []
     return inputs | {"shards": [result(f"shards/{stage}-{n}") for n in shards]}
+
+
+onstart:
+    try:
+        lock_until_exit(Path(result("")))
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
 
 
 rule all:

@@ -42,7 +42,7 @@ def edit_study(path, **settings):
 
 def artifacts(results):
     """Return the bytes of every result, by path."""
-    passed_over = {"cache", "snakemake.log"}
+    passed_over = {"cache", "snakemake.log", ".lock"}
     return {
         path.relative_to(results).as_posix(): path.read_bytes()
         for path in results.rglob("*")

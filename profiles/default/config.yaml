@@ -6,3 +6,5 @@ force-use-threads: true
 rerun-incomplete: true
 # The default scheduler starts a solver at every step, for a graph that is nearly a line.
 scheduler: greedy
+# The Snakefile takes a lock of its own, which a killed run cannot leave behind.
+nolock: true

@@ -68,6 +68,7 @@ def test_shuffled_rows_one_core_and_shards_change_no_result(finished, tmp_path):
         for name in theirs
         if not name.startswith(("runs/", "keep/")) and not name.endswith("manifest.json")
     ]
+    compared.remove("cohort/background.parquet")  # where each row is in the file
     assert [name for name in compared if ours[name].replace(after, before) != theirs[name]] == []
     assert said.stdout.count(" 0 new fits") == 4  # the shards had made them all
 
@@ -178,7 +179,7 @@ def test_killed_runs_resume_to_identical_results_and_repeat_no_finished_fit(fini
         *(lambda n=n: fits_in_cache(study) >= n for n in sorted(chance.sample(range(total), 3))),
         lambda: (results(study) / "model").exists(),
     ]
-    for number, has_come in enumerate(moments):
+    for has_come in moments:
         run = subprocess.Popen(command("sinepost", "run", study, "-c", 2), start_new_session=True)
         while not has_come():
             assert run.poll() is None
@@ -188,9 +189,6 @@ def test_killed_runs_resume_to_identical_results_and_repeat_no_finished_fit(fini
         run.wait()
         while any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in everyone):
             time.sleep(0.01)
-        if number == 0:
-            assert "-- --unlock" in call("sinepost", "run", study, status=2).stderr
-        call("sinepost", "run", study, "--", "--unlock")
 
     call("sinepost", "run", study)
 

@@ -1,11 +1,10 @@
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sinepost.cli.options import StudyFile, spare_inputs
+from sinepost.cli.options import StudyFile, all_cores, spare_inputs
 from sinepost.progress import duration
 
 
@@ -24,7 +23,7 @@ def check(
     from sinepost.guidance import display
     from sinepost.workflow.artifacts import write_artifact
 
-    found = examine(study, cores=cores or os.cpu_count() or 1)
+    found = examine(study, cores=cores or all_cores())
     print(display.problem_list(found.problems), end="", file=sys.stderr, flush=True)
     print(display.bullets("Warnings", found.warnings), end="")
     for name, summary in [

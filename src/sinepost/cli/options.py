@@ -1,5 +1,7 @@
 """What several commands' arguments have in common."""
 
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +11,11 @@ import typer
 from sinepost.errors import InputError
 
 StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+
+
+def all_cores() -> int:
+    """On a shared Linux machine, a session may be confined to a few of them."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

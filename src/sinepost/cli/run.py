@@ -1,4 +1,3 @@
-import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.cli.options import StudyFile
+from sinepost.cli.options import StudyFile, all_cores
 from sinepost.errors import InputError
 
 SLURM_CORES = 64
@@ -34,7 +33,7 @@ def run(
     """
     from sinepost.workflow.launch import SLURM_PROFILE, WorkflowFailed, run_study
 
-    cores = cores or (SLURM_CORES if slurm else os.cpu_count() or 1)
+    cores = cores or (SLURM_CORES if slurm else all_cores())
     if slurm:
         if not find_spec("snakemake_executor_plugin_slurm"):
             raise InputError("--slurm needs sinepost's slurm extra: pip install '.[slurm]'")
@@ -54,9 +53,10 @@ def run(
 
 def _is_reproduced(study: Path, stage: str, cores: int) -> bool:
     from sinepost.workflow.audit import beside_results
+    from sinepost.workflow.lock import locked
     from sinepost.workflow.recompute import recompute
 
-    with beside_results(study) as plan:
+    with beside_results(study) as plan, locked(Path(plan.result(""))):
         found = recompute(plan, stage, cores)
     for change in found.changes:
         print(f"Since {stage} first ran: {change}.")

@@ -11,9 +11,11 @@ from sinepost.errors import InputError
 from sinepost.study.loading import load_study
 from sinepost.workflow.audit import altered_stages
 from sinepost.workflow.files import PROBLEMS
+from sinepost.workflow.lock import locked
 from sinepost.workflow.plan import STUDY_VARIABLE, WORKFLOW, Plan, require_files
 
 SLURM_PROFILE = WORKFLOW / "profiles" / "slurm"
+LOG_LINES_SHOWN = 40
 
 
 class WorkflowFailed(Exception):
@@ -25,54 +27,64 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
 
     Snakemake's own chatter goes to a log, unless the caller has arguments for it.
     """
-    study = load_study(study_file)
-    require_files(study, study_file.parent)
-    results = study_file.parent / Plan(study).result("")
+    plan = Plan(load_study(study_file))
+    require_files(plan.study, study_file.parent)
+    results = study_file.parent / plan.result("")
     problems, log = results / PROBLEMS, results / "snakemake.log"
-    altered = altered_stages(Plan(study), study_file.parent)
-    command = [
-        *(sys.executable, "-m", "snakemake", "--snakefile", str(_snakefile())),
-        *(("--forcerun", *altered) if altered else ()),
-        # Named, or a folder of the user's called `default` would be taken for it.
-        *("--workflow-profile", str(_snakefile().parent / "profiles" / "default")),
-        *("--cores", str(cores), *snakemake_arguments),
-    ]
+    # Snakemake takes the lock for itself, since it may outlive this process.
+    with locked(results):
+        altered = altered_stages(plan, study_file.parent)
+    command = _command(cores, altered, snakemake_arguments)
     try:
-        results.mkdir(parents=True, exist_ok=True)
         problems.unlink(missing_ok=True)
         with log.open("wb") as chatter:
-            stderr = None if snakemake_arguments else chatter
-            status = _wait_for(command, study_file, stderr)
+            status = _wait_for(command, study_file, None if snakemake_arguments else chatter)
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {results}: {error.strerror}. Results go beside the study file."
-        ) from None
+        raise InputError(f"Cannot write to {results}: {error.strerror}.") from None
     if status == 0:
         return results
-    if problems.exists():
-        raise InputError(*problems.read_text(encoding="utf-8").splitlines())
-    said = log.read_text(encoding="utf-8", errors="replace")
-    if "Directory cannot be locked" in said:
-        raise InputError(
-            "This study is locked: it is running now, or a run was killed. If none is running, "
-            f'run: sinepost run "{study_file}" -- --unlock'
-        )
-    raise WorkflowFailed(f"{said}Snakemake stopped with status {status}.")
+    with locked(results):  # refuses if a run that began at the same moment got there first
+        if problems.exists():
+            raise InputError(*problems.read_text(encoding="utf-8").splitlines())
+        said = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    ending = f"Snakemake stopped with status {status}." + (f" Its log is {log}" if said else "")
+    raise WorkflowFailed("\n".join([*said[-LOG_LINES_SHOWN:], ending]))
+
+
+def _command(cores: int, forced_stages: list[str], arguments: Sequence[str]) -> list[str]:
+    # A wheel carries a copy of the Snakefile. An editable install uses the checkout's.
+    folder = WORKFLOW if (WORKFLOW / "Snakefile").exists() else WORKFLOW.parents[2]
+    return [
+        # Without -P, a script beside the study could be imported in place of a library.
+        *(sys.executable, "-P", "-m", "snakemake", "--snakefile", str(folder / "Snakefile")),
+        # Named, or a folder of the user's called `default` would be taken for it.
+        *("--workflow-profile", str(folder / "profiles" / "default")),
+        *(("--forcerun", *forced_stages) if forced_stages else ()),
+        *("--cores", str(cores), *arguments),
+    ]
+
+
+def _environment(study_file: Path) -> dict[str, str]:
+    # The home folder may be read-only, and Snakemake cannot start without a cache.
+    cache = study_file.parent.resolve() / ".snakemake" / "cache"
+    return {
+        "PYTHONIOENCODING": ":backslashreplace",
+        **os.environ,
+        STUDY_VARIABLE: study_file.name,
+        "XDG_CACHE_HOME": str(cache),
+        "MPLCONFIGDIR": str(cache / "matplotlib"),
+        "MPL_IGNORE_SYSTEM_FONTS": "1",  # the report uses none, and listing them can be slow
+    }
 
 
 def _wait_for(command: list[str], study_file: Path, stderr: IO[bytes] | None) -> int:
-    environment = os.environ | {STUDY_VARIABLE: study_file.name}
-    snakemake = subprocess.Popen(command, cwd=study_file.parent, env=environment, stderr=stderr)
+    snakemake = subprocess.Popen(
+        command, cwd=study_file.parent, env=_environment(study_file), stderr=stderr
+    )
     try:
         return snakemake.wait()
     except KeyboardInterrupt:
-        # Ctrl-C has reached Snakemake too, which needs a moment to stop its jobs and unlock.
+        # Ctrl-C has reached Snakemake too, which needs a moment to stop its jobs.
         snakemake.wait()
         print("Stopped. Run it again to carry on from here.", file=sys.stderr)
         raise
-
-
-def _snakefile() -> Path:
-    """A wheel carries a copy. An editable install uses the checkout's."""
-    shipped = WORKFLOW / "Snakefile"
-    return shipped if shipped.exists() else WORKFLOW.parents[2] / "Snakefile"

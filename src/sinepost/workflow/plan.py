@@ -53,6 +53,8 @@ SECTIONS = {
     "keep": (),
 }
 DERIVED: dict[str, dict[str, Callable[[Study], Any]]] = {
+    "cohort": {"possible": Study.possible_ranges},
+    "compare": {"possible": Study.possible_ranges},
     "describe": {"further_names": Study.names_beyond_data},
     "model": {"optimistic": lambda study: study.optimistic},
     "triage": {"danger": lambda study: account(study)["danger"]},
@@ -113,7 +115,9 @@ class Plan:
         return {
             "rows": self.result("cohort/rows.parquet"),
             "predictors": self.result("cohort/predictors.parquet"),
+            "background": self.result("cohort/background.parquet"),
             "flow": self.table("cohort/flow"),
+            "adjustments": self.table("cohort/adjustments"),
             **self.receipts("cohort"),
         }
 
@@ -199,8 +203,13 @@ def require_files(study: Study, folder: Path) -> None:
             raise InputError(
                 f"{path} is in this study's own results, which a run replaces. Copy it out first."
             )
-    if braced := [path for path in study.input_files() if {"{", "}"} & set(str(path))]:
-        raise InputError(f"Rename {braced[0]}: Snakemake cannot take braces in a path.")
+    # Snakemake works in `folder`, so the path down to there may have any name.
+    seen = [p.relative_to(folder) if p.is_relative_to(folder) else p for p in study.input_files()]
+    if braced := [path for path in seen if {"{", "}"} & set(str(path))]:
+        raise InputError(
+            f"Snakemake cannot take the braces in {braced[0]}. Rename it or, if they are in a "
+            "folder's name, put the study file in that folder."
+        )
     if missing := [path for path in study.supplied_files() if not path.is_file()]:
         raise InputError(
             *(f"There is no file {path}. Paths are relative to the study file." for path in missing)
