@@ -89,7 +89,7 @@ def verify(plan: Plan) -> tuple[int, list[str]]:
     for stage in plan.stages():
         if manifest := read_manifest(plan, stage):
             found = files.faults(manifest.inputs) + files.faults(manifest.outputs)
-            faults += [f"{stage}: {fault}" for fault in found + _strays(manifest, Path())]
+            faults += [f"{stage}: {fault}" for fault in found + _strays(manifest)]
         else:
             faults.append(f"{stage}: its manifest is missing or damaged")
     faults += [f"keep: {fault}" for fault in _lost_run(plan, Path())]
@@ -122,9 +122,9 @@ def _maker(plan: Plan, path: Path) -> str | None:
     return None if path in plan.study.supplied_files() else "synth"
 
 
-def _strays(manifest: Manifest, folder: Path) -> list[str]:
+def _strays(manifest: Manifest) -> list[str]:
     """Name the files in a stage's own folders, such as release/, that it did not write."""
-    written = {name: [folder / path for path in paths] for name, paths in manifest.outputs.items()}
+    written = {name: list(map(Path, paths)) for name, paths in manifest.outputs.items()}
     return [
         f"{path.as_posix()} was added"
         for name, paths in with_neighbours(written).items()
@@ -143,14 +143,15 @@ def _lost_run(plan: Plan, folder: Path) -> list[str]:
 
 
 def _kept_faults(run: Path, files: _Files) -> list[str]:
-    # The release's manifest is a result, not a stage's.
-    paths = [path for path in run.glob("*/manifest.json") if path.parent.name != "release"]
-    manifests = [manifest for path in paths if (manifest := Manifest.read(path))]
-    if run_id(paths) != run.name:
+    # release/ has a manifest of another kind. A damaged one drops out too, which changes the id.
+    manifests = {
+        path: read for path in run.glob("*/manifest.json") if (read := Manifest.read(path))
+    }
+    if run_id(manifests) != run.name:
         return ["its manifests are not the ones that it was kept with"]
     return [
         fault
-        for manifest in manifests
+        for manifest in manifests.values()
         for path, expected in kept_files(manifest).items()
         if (fault := files.fault(run / path, expected))
     ]

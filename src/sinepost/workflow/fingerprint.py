@@ -1,7 +1,7 @@
 """What a stage's results depend on besides its inputs and settings: code and libraries."""
 
-import ast
 import hashlib
+import re
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -19,16 +19,24 @@ DISTRIBUTIONS = {
     "xgboost": ["xgboost-cpu", "xgboost"],
 }
 
+# `ast` would add half a second to every start, and its trees differ between versions of Python.
+_STRING_OR_COMMENT = re.compile(
+    r"""("{3}(?:\\.|.)*?"{3}|'{3}(?:\\.|.)*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+    r"|\s*#[^\n]*|\n(?=\n)",
+    re.DOTALL,
+)
+_IMPORT = re.compile(r"^ *(?:from (\S+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+
 
 def fingerprint(module: str, *data_folders: str) -> str:
     """Hash a module, the package's modules that it imports at any depth, and folders of data.
 
-    Comments and layout do not count. Nothing is imported.
+    Comments and blank lines do not count. Nothing is imported.
     """
     digest = hashlib.sha256()
     for name in sorted(_reachable(module)):
-        if _source(name):
-            digest.update(f"{name}\n{_parse(name)[0]}".encode())
+        if code := _read(name)[0]:
+            digest.update(f"{name}\n{code}".encode())
     for folder in data_folders:
         for path in sorted((PACKAGE / folder).iterdir()):
             if path.is_file() and path.suffix != ".py":
@@ -51,31 +59,30 @@ def _version(distribution: str) -> str | None:
 def _reachable(module: str) -> frozenset[str]:
     seen, waiting = {module}, [module]
     while waiting:
-        name = waiting.pop()
-        if _source(name):
-            new = _parse(name)[1] - seen
-            seen |= new
-            waiting += new
+        new = _read(waiting.pop())[1] - seen
+        seen |= new
+        waiting += new
     return frozenset(seen)
 
 
 @cache
-def _source(module: str) -> Path | None:
+def _read(module: str) -> tuple[str, frozenset[str]]:
+    """Return a module's code, and every name that it imports. Another library's has neither."""
     top, *parts = module.split(".")
     path = PACKAGE.joinpath(*parts).with_suffix(".py")
-    return path if top == PACKAGE.name and parts and path.is_file() else None
+    if top != PACKAGE.name or not parts or not path.is_file():
+        return "", frozenset()
+    code = without_comments(path.read_text(encoding="utf-8"))
+    return code, imported_names(code)
 
 
-@cache
-def _parse(module: str) -> tuple[str, frozenset[str]]:
-    """Return a module's code in a standard layout, and every name that it imports."""
-    path = _source(module)
-    assert path is not None
-    tree = ast.parse(path.read_bytes())
-    imported: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imported |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imported |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    return ast.dump(tree), frozenset(imported)
+def without_comments(source: str) -> str:
+    return _STRING_OR_COMMENT.sub(r"\1", source).strip()
+
+
+def imported_names(code: str) -> frozenset[str]:
+    found: set[str] = set()
+    for module, listed in _IMPORT.findall(code):
+        names = re.findall(r"([\w.]+)(?: as \w+)?", listed)
+        found |= {module, *(f"{module}.{name}" for name in names)} if module else set(names)
+    return frozenset(found)

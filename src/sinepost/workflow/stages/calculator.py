@@ -5,4 +5,4 @@ from sinepost.workflow.job import Job
 
 def run(job: Job) -> str:
     job.write("page", calculator_for(job, load_model(job.inputs["model"][0])))
-    return job.outputs["page"][0].as_posix()
+    return "model/calculator.html"

@@ -18,4 +18,4 @@ def run(job: Job) -> str:
                     (partial / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path.parents[1] / name, partial / name)
     job.write("latest", {"id": kept.name})
-    return f"kept in {kept.as_posix()}"
+    return f"a copy is kept in runs/{kept.name}"

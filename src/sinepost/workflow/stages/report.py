@@ -7,4 +7,4 @@ def run(job: Job) -> str:
     report = render_report(report_sources(job))
     job.write("page", report.page)
     job.write("figures_folder", report.figures)
-    return job.outputs["page"][0].as_posix()
+    return "report.html, and its figures as files"
