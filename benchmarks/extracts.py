@@ -16,17 +16,15 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 import sinepost
-from sinepost.records.eligibility import select_cohort
 from sinepost.records.ingest import Ingested, ingest
-from sinepost.records.linkage import link
 from sinepost.records.linkage_quality import linkage_gaps, linkage_rates, linked_against_unlinked
-from sinepost.records.linked_outcomes import linked_outcomes, outcomes_by_hospital
-from sinepost.records.outcome import code_outcomes
+from sinepost.records.linked_outcomes import outcomes_by_hospital
+from sinepost.records.preparation import after_ingest
+from sinepost.records.problems import Problems
 from sinepost.study.loading import load_study
 from sinepost.workflow.artifacts import read_artifact, write_artifact
 
@@ -54,18 +52,14 @@ def later_stages(study_file):
     study = load_study(study_file)
     names = Ingested.__dataclass_fields__
     got = Ingested(*(read_artifact(handed_on(study_file, name)) for name in names))
-    linked = link(got.records, got.attendances, got.record_ids, study.linkage)
-    linkage_rates(got.records, linked.links)
-    linkage_gaps(linked.links)
-    linked_against_unlinked(got.records, linked.links)
-    coded = linked_outcomes(code_outcomes(got.attendances, study.outcome).rows, linked.links)
-    outcomes_by_hospital(coded)
-    flow = pd.concat([got.flow, linked.flow])
-    cohort = select_cohort(
-        got.records, got.predictors, got.attendances, coded, flow, study.eligibility
-    )
-    for name in ("rows", "predictors", "flow"):
-        write_artifact(study_file.with_name(f"cohort_{name}.parquet"), getattr(cohort, name))
+    made = after_ingest(got, study, problems := Problems())
+    problems.raise_any()
+    linkage_rates(got.records, made.links)
+    linkage_gaps(made.links)
+    linked_against_unlinked(got.records, made.links)
+    outcomes_by_hospital(made.linked)
+    for name, table in vars(made.cohort).items():
+        write_artifact(study_file.with_name(f"cohort_{name}.parquet"), table)
 
 
 def timed(job, study_file):

@@ -12,6 +12,7 @@ from sinepost.features.terms import Term
 from sinepost.models.model_file import ModelFile
 from sinepost.models.provenance import with_extract
 from sinepost.models.sums import Points
+from sinepost.records.adjustments import Adjustments
 from sinepost.records.ambulance import read_ambulance
 from sinepost.records.cohort import assemble_cohort
 from sinepost.records.further_columns import FurtherColumns
@@ -29,7 +30,7 @@ def test_a_raw_extract_is_prepared_as_it_was_for_training(tmp_path, settings):
     predictors = read.predictors.apply(lambda c: c.astype("float32") if c.dtype == bool else c)
     outcome = np.random.default_rng(0).random(len(predictors)) < 0.3
     rows = read.records[["key"]].assign(cluster="a", outcome=outcome)
-    cohort = assemble_cohort(rows, predictors, read.flow)
+    cohort = assemble_cohort(rows, predictors, read.flow, {}, Adjustments("cohort"))
     variables, _ = screen_predictors(cohort.predictors, study.missingness)
     model = with_extract(fit_cohort(cohort, variables).model, extract, study.eligibility)
     (tmp_path / "model.json").write_bytes(model.to_bytes())
@@ -176,7 +177,8 @@ def test_an_external_study_makes_the_inputs_as_the_models_own_did(tmp_path):
     sets = CALLS[1:3].assign(lactate=[2, 7], obsobservationtype=["Primary", "Secondary"])
     sets.to_csv(tmp_path / "calls.csv", index=False)
     source = Extracts(ambulance={"file": tmp_path / "calls.csv"}, emergency={"file": "unused"})
-    cohort = FurtherColumns(source, Predictors(), pd.DataFrame({"key": ["b"]}), pd.DataFrame())
+    rows, nothing = pd.DataFrame({"key": ["b"]}), pd.DataFrame()
+    cohort = FurtherColumns(source, Predictors(), rows, nothing, nothing)
 
     assert read_cohort(model.reader, cohort, model.extract).predictors["lactate"].tolist() == [2]
 

@@ -1,15 +1,11 @@
 from itertools import count
 from types import SimpleNamespace
 
-import pandas as pd
 import pytest
 from tables import table
 
-from sinepost.records.eligibility import select_cohort
-from sinepost.records.ingest import ingest
-from sinepost.records.linkage import link
-from sinepost.records.linked_outcomes import linked_outcomes
-from sinepost.records.outcome import code_outcomes
+from sinepost.records.preparation import prepare
+from sinepost.records.problems import Problems
 from sinepost.study.study import Study
 
 
@@ -31,16 +27,15 @@ def stages():
     """Take a study as far as its cohort, and return each stage's results."""
 
     def run(study):
-        read = ingest(study.extracts, study.predictors)
-        linked = link(read.records, read.attendances, read.record_ids, study.linkage)
-        coded = linked_outcomes(code_outcomes(read.attendances, study.outcome).rows, linked.links)
-        flow = pd.concat([read.flow, linked.flow])
-        cohort = select_cohort(
-            read.records, read.predictors, read.attendances, coded, flow, study.eligibility
-        )
-        removed = cohort.flow[cohort.flow["removed"] > 0].set_index("step")["removed"].to_dict()
+        made = prepare(study, problems := Problems())
+        problems.raise_any()
+        removed = made.flow[made.flow["removed"] > 0].set_index("step")["removed"].to_dict()
         return SimpleNamespace(
-            read=read, links=linked.links, coded=coded, cohort=cohort, removed=removed
+            read=made.ingested,
+            links=made.links,
+            coded=made.linked,
+            cohort=made.cohort,
+            removed=removed,
         )
 
     return run

@@ -88,7 +88,7 @@ def test_hes_times_ages_and_placeholder_dates(saved):
 
     assert found["time"].astype("str").fillna("").str[11:16].tolist() == ["00:34", "23:59", ""]
     assert found["age_years"].fillna(-1).tolist() == [0, 28, -1]
-    assert set(found["site"]) == {"A1"}
+    assert set(found["site"]) == {"a1"}
 
 
 def test_any_other_layout_is_read_through_a_mapping(saved):

@@ -155,7 +155,7 @@ def test_months_that_a_hospital_did_not_send_are_unknown_not_free_of_events(foll
 def test_a_hospital_that_sent_nothing_is_unknown_throughout(follow):
     ready = follow(admissions=without("Westmoor", "2000", "2030"))
 
-    assert set(ready.cohort.rows["cluster"]) == {"NORTHGATE", "RIVERSIDE"}
+    assert set(ready.cohort.rows["cluster"]) == {"Northgate", "Riverside"}
     assert set(ready.followed.unsent["cluster"]) == {"WESTMOOR"}
 
 

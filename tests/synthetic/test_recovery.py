@@ -7,11 +7,8 @@ import pytest
 
 import sinepost
 from sinepost.features.missingness import screen_predictors
-from sinepost.records.eligibility import select_cohort
-from sinepost.records.ingest import ingest
-from sinepost.records.linkage import link
-from sinepost.records.linked_outcomes import linked_outcomes
-from sinepost.records.outcome import code_outcomes
+from sinepost.records.preparation import prepare
+from sinepost.records.problems import Problems
 from sinepost.study.loading import load_study
 from sinepost.synthetic.assessments import EVENT_ONLY
 from sinepost.synthetic.cohort import synthetic_cohort
@@ -37,13 +34,9 @@ LAYOUTS = {
 def analysed(folder, overrides=None, **settings):
     study_file = sinepost.synth(folder, **{"records": 5_000, "variables": 60} | settings)
     study = load_study(study_file, overrides)
-    read = ingest(study.extracts, study.predictors)
-    links = link(read.records, read.attendances, read.record_ids, study.linkage)
-    linked = linked_outcomes(code_outcomes(read.attendances, study.outcome).rows, links.links)
-    flow = pd.concat([read.flow, links.flow])
-    cohort = select_cohort(
-        read.records, read.predictors, read.attendances, linked, flow, study.eligibility
-    )
+    made = prepare(study, problems := Problems())
+    problems.raise_any()
+    read, linked, cohort = made.ingested, made.linked, made.cohort
     truth = pd.read_csv(folder / "synthetic_truth.csv", dtype={"attendance": "str"})
     found = zip(
         read.records["key"].take(linked["record"]),

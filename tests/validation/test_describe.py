@@ -6,7 +6,7 @@ from cohorts import small_cohort
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable
 from sinepost.records.further_columns import FurtherColumns
-from sinepost.records.ready import read_ready_cohort
+from sinepost.records.ready import open_ready_cohort, ready_cohort
 from sinepost.study.cohort import ReadyCohort
 from sinepost.study.groups import Groups
 from sinepost.study.predictors import Predictors
@@ -32,8 +32,8 @@ def source(frame, tmp_path_factory):
     frame.to_csv(file := tmp_path_factory.mktemp("cohort") / "visits.csv", index=False)
     settings = ReadyCohort(file=file, outcome="event", cluster="hospital", key="id")
     predictors = Predictors(numeric="pulse", categorical="complaint")
-    cohort = read_ready_cohort(settings, predictors)
-    return FurtherColumns(settings, predictors, cohort.rows, cohort.predictors)
+    cohort = ready_cohort(open_ready_cohort(settings, predictors), settings, predictors)
+    return FurtherColumns(settings, predictors, cohort.rows, cohort.predictors, cohort.background)
 
 
 def groups_of(source, settings):

@@ -50,7 +50,8 @@ class FrameStudy:
         assert self.study.cohort
         self.source = self.study.cohort
         self.table = table_of_frame(frame, "the cohort", self.source)
-        self.cohort = ready_cohort(self.table, self.source, self.study.predictors)
+        possible = self.study.possible_ranges()
+        self.cohort = ready_cohort(self.table, self.source, self.study.predictors, possible)
         self.index = frame.index[self.cohort.origin]
         """The frame's labels for the cohort's rows."""
 

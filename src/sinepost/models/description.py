@@ -91,7 +91,7 @@ def _described(
         changes["indicator"] = yes_or_no
         changes["seen"] = None if yes_or_no else _usual_range(values)
         usual = well_known(entry.name)
-        if usual and _fits(usual, values, yes_or_no):
+        if usual and usual.fits(values):
             known = usual
     # Where no blank was ever seen, a sum reads one as 0, and a tree as an extreme measurement.
     is_dummy = entry.has_levels or changes["indicator"]
@@ -101,15 +101,6 @@ def _described(
         changes[name] = getattr(entry, name) or getattr(known, name)
     changes |= given.model_dump(exclude_none=True) if given else {}
     return Input(**dict(entry) | changes)
-
-
-def _fits(known: Measurement, values: NDArray[np.float64], yes_or_no: bool) -> bool:
-    """A temperature may be in Fahrenheit, an age standardised, and pain a yes or no."""
-    if known.possible is None:
-        return True
-    within = (values >= known.possible[0]) & (values <= known.possible[1])
-    typical = within.mean() >= _USUALLY and np.median(values) >= known.lowest_median
-    return bool(typical) and not yes_or_no
 
 
 def _listed_levels(entry: Input, column: pd.Series, people: People, model: ModelFile) -> list[str]:

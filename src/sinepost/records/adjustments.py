@@ -6,7 +6,7 @@ import pandas as pd
 
 
 class Adjustments:
-    """One extract's counts, by column and reason."""
+    """One source's counts, by column and reason."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -16,6 +16,9 @@ class Adjustments:
         if count:
             key = (column.casefold(), reason)
             self._counts[key] = self._counts.get(key, 0) + int(count)
+
+    def note_outside(self, column: str, limits: tuple[float, float], count: SupportsInt) -> None:
+        self.note(column, "outside {:g} to {:g}, so blanked".format(*limits), count)
 
     def table(self) -> pd.DataFrame:
         rows = [(self._source, *key, count) for key, count in sorted(self._counts.items())]

@@ -9,7 +9,6 @@ import pandas as pd
 from sinepost.errors import InputError
 
 AGE_RANGE = (0, 120)
-AGE_BLANKED = "outside {} to {}, so blanked".format(*AGE_RANGE)
 UNITS_A_YEAR = {
     spelling: count
     for spellings, count in [
@@ -21,7 +20,7 @@ UNITS_A_YEAR = {
     ]
     for spelling in spellings
 }
-_AGE = re.compile(r"(?:(-?\d+(?:[.,]\d+)?)|unknown|not known) *([a-z]*)")
+_AGE = re.compile(r"(?:(-?\d+(?:[.,]\d+)?)(?: *\+)?|unknown|not known) *([a-z]*)")
 
 
 def ages_in_years(
@@ -29,6 +28,7 @@ def ages_in_years(
 ) -> pd.Series:
     """Read ages such as 80, `80Y` or `UnknownY`. A unit beside the number outranks the column's.
 
+    `90+`, which hides the oldest patients' ages, is 90.
     Any other is an error or, with no way to `locate` it, infinite.
     """
     age_code, age_texts = pd.factorize(ages)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sinepost.errors import InputError
 from sinepost.readers.table import Marks, Table
 from sinepost.records.adjustments import Adjustments
-from sinepost.records.ages import AGE_BLANKED, AGE_RANGE, ages_in_years
+from sinepost.records.ages import AGE_RANGE, ages_in_years
 from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, Scoring, read_parts
 from sinepost.records.candidates import AGE
 from sinepost.records.clock import TWO_READINGS, instants, lacks_time_of_day, seconds, two_readings
@@ -23,14 +23,14 @@ from sinepost.records.values import Values
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
-CATEGORY_ROLES = ("sex", "destination", "department")
+CATEGORY_ROLES = ("sex", "ethnicity", "destination", "department")
 
 
 @dataclass(frozen=True)
 class Ambulance:
     records: pd.DataFrame
     """`key`, `person`, `time`, `earliest`, `latest` and `previous_contact`; then `incident`,
-    `age_years`, `sex`, `conveyed`, `destination` and `department` if the extract has them."""
+    `age_years`, `conveyed` and the `CATEGORY_ROLES` if the extract has them."""
     predictors: pd.DataFrame
     """Row for row with `records`. An item's indicator is Boolean, to save room."""
     flow: pd.DataFrame
@@ -177,5 +177,6 @@ def _role_columns(part: Part, adjustments: Adjustments) -> dict[str, pd.Series]:
             part.unreadable[AGE] = np.flatnonzero(np.isinf(years))
         columns["age_years"] = years.where(years.between(*AGE_RANGE))
         blanked = years.notna() & columns["age_years"].isna()
-        adjustments.note(roles["age"], AGE_BLANKED, cells.loc[blanked, roles["record"]].nunique())
+        affected = cells.loc[blanked, roles["record"]].nunique()
+        adjustments.note_outside(roles["age"], AGE_RANGE, affected)
     return columns

@@ -23,6 +23,7 @@ KINDS: dict[str, Kind] = {
     "age": "text",
     "age_unit": "code",
     "sex": "category",
+    "ethnicity": "category",
     "conveyed": "flag",
     "destination": "category",
     "department": "category",
@@ -32,8 +33,8 @@ KINDS: dict[str, Kind] = {
     "observation_time": "instant",
 }
 DEPARTURE_ROLES = ("left_scene", "reached_hospital")
-FOR_LINKAGE = ("incident", "conveyed", "destination", "department")
-"""A record that is being scored may not have these yet."""
+FOR_LINKAGE = ("incident", "conveyed", "destination", "department", "ethnicity")
+"""A record that is being scored need not have these."""
 OF_EACH_TABLE = ("record", "observation_type", "observation_time")
 
 

@@ -6,6 +6,12 @@ import numpy as np
 import pandas as pd
 
 from sinepost.errors import InputError
+from sinepost.records.adjustments import Adjustments
+from sinepost.records.hospitals import hospital_keys
+from sinepost.records.ranges import Ranges, within_ranges
+
+BACKGROUND = ("age_years", "sex", "ethnicity")
+"""Kept even if they are not predictors, so that grouping by them needs no second reading."""
 
 
 @dataclass(frozen=True)
@@ -16,11 +22,23 @@ class Cohort:
     """Row for row with `rows`: floats for numbers, categoricals for categories, text for lists."""
     flow: pd.DataFrame
     """Every record that did not get here, by reason."""
-    origin: pd.Index
-    """Each row's label in the table that it was assembled from."""
+    adjustments: pd.DataFrame
+    background: pd.DataFrame
+    """Row for row: `origin`, and any of the `BACKGROUND` that an ambulance extract has."""
+
+    @property
+    def origin(self) -> pd.Index:
+        """Each row's label in the table that it was assembled from."""
+        return pd.Index(self.background["origin"].to_numpy())
 
 
-def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataFrame) -> Cohort:
+def assemble_cohort(
+    rows: pd.DataFrame,
+    predictors: pd.DataFrame,
+    flow: pd.DataFrame,
+    possible: Ranges,
+    adjustments: Adjustments,
+) -> Cohort:
     """Put eligible rows in the one order that neither the file nor the outcomes can change.
 
     `rows` needs `cluster` and `outcome`. A `key`, if it has one, must be unique.
@@ -30,8 +48,9 @@ def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataF
             f"{step.step}: {step.removed:,}" for step in flow.itertuples() if step.removed
         )
         raise InputError(f"No record is left for the cohort. {reasons or 'No rows were read'}.")
-    origin, given = rows.index, rows.reset_index(drop=True)
-    predictors = predictors.reset_index(drop=True).apply(_with_sorted_levels)
+    given = rows.reset_index(names="origin")
+    predictors = within_ranges(predictors.reset_index(drop=True), possible, adjustments)
+    predictors = predictors.apply(_with_sorted_levels)
     rows = pd.DataFrame(
         {
             "cluster": given["cluster"].astype("str"),
@@ -47,7 +66,8 @@ def assemble_cohort(rows: pd.DataFrame, predictors: pd.DataFrame, flow: pd.DataF
         rows.iloc[order].reset_index(drop=True),
         predictors.iloc[order].reset_index(drop=True),
         flow,
-        origin[order],
+        adjustments.table(),
+        given.filter(["origin", *BACKGROUND]).iloc[order].reset_index(drop=True),
     )
 
 
@@ -62,7 +82,11 @@ def _with_sorted_levels(column: pd.Series) -> pd.Series:
 def _content_keys(rows: pd.DataFrame, predictors: pd.DataFrame) -> pd.Series:
     """Name each row by a hash of all but its outcome, and number the rows that are alike."""
     content = pd.concat(
-        [rows[["cluster", "patient"]], predictors[sorted(predictors, key=str.casefold)]],
+        [
+            hospital_keys(rows["cluster"]),
+            rows["patient"],
+            predictors[sorted(predictors, key=str.casefold)],
+        ],
         axis="columns",
         ignore_index=True,
     )

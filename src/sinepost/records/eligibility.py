@@ -3,8 +3,10 @@
 import pandas as pd
 
 from sinepost.errors import InputError
-from sinepost.records.cohort import Cohort, assemble_cohort
+from sinepost.records.adjustments import Adjustments
+from sinepost.records.cohort import BACKGROUND, Cohort, assemble_cohort
 from sinepost.records.flow import Flow
+from sinepost.records.ranges import Ranges
 from sinepost.records.roles import no_column
 from sinepost.study.eligibility import Eligibility
 
@@ -16,6 +18,7 @@ def select_cohort(
     linked: pd.DataFrame,
     flow_so_far: pd.DataFrame,
     settings: Eligibility,
+    possible: Ranges,
 ) -> Cohort:
     """Select from `linked_outcomes`. The other tables are those of `Ingested`."""
     if settings.min_age_years and "age_years" not in records and "age_years" not in attendances:
@@ -51,10 +54,12 @@ def select_cohort(
         key=records["key"].array.take(linked["record"].to_numpy()),
         patient=theirs["person"].fillna(ours["person"]),
         time=known["time"],
+        **records.filter(BACKGROUND).take(linked["record"]).set_axis(linked.index),
     )[flow.kept]
     steps = pd.concat([flow_so_far, flow.table(), emergency.table()])
     steps = steps.sort_values("source", kind="stable", ignore_index=True)
-    return assemble_cohort(rows, _as_modelled(predictors.take(rows["record"])), steps)
+    chosen = _as_modelled(predictors.take(rows["record"]))
+    return assemble_cohort(rows, chosen, steps, possible, Adjustments("cohort"))
 
 
 def _as_modelled(predictors: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sinepost.errors import InputError
 from sinepost.readers.table import Table
 from sinepost.records.adjustments import Adjustments
-from sinepost.records.ages import AGE_BLANKED, AGE_RANGE
+from sinepost.records.ages import AGE_RANGE
 from sinepost.records.clock import TWO_READINGS, lacks_time_of_day, two_readings
 from sinepost.records.duplicates import best_copies, differing_codes, find_aliases
 from sinepost.records.emergency_table import KINDS, read_roles
@@ -51,7 +51,7 @@ def read_emergency(table: Table, extract: EmergencyExtract) -> Emergency:
         age = age.mask(age.between(*INFANT_AGE_CODES), 0)
         rows["age_years"] = age.where(age.between(*AGE_RANGE))
         blanked = age.count() - rows["age_years"].count()
-        adjustments.note("age", AGE_BLANKED, blanked)
+        adjustments.note_outside("age", AGE_RANGE, blanked)
 
     aliases = find_aliases(rows)
     if len(aliases):

@@ -1,6 +1,7 @@
 """An emergency department extract, in any layout, as one column for each role."""
 
 from collections.abc import Collection, Sequence
+from typing import get_args
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from sinepost.records.adjustments import Adjustments
 from sinepost.records.clock import instants
 from sinepost.records.codes import first_damaged, first_grouped, join_columns, join_rows
 from sinepost.records.emergency_layouts import LAYOUTS, recognise, usual_names
+from sinepost.records.hospitals import one_spelling
 from sinepost.records.identifiers import positions
 from sinepost.records.problems import Problems
 from sinepost.records.roles import (
@@ -20,25 +22,17 @@ from sinepost.records.roles import (
     no_column,
     with_given,
 )
-from sinepost.study.extracts import CodeTable, EmergencyExtract
+from sinepost.study.extracts import CodeListRole, CodeTable, EmergencyExtract, OutcomeRole
 
-CODE_LISTS = ("investigations", "treatments")
-CODE_FIELDS = (
-    "department",
-    "category",
-    "arrival_mode",
-    "status",
-    "destination",
-    "follow_up",
-    *CODE_LISTS,
-)
+CODE_LISTS: tuple[str, ...] = get_args(CodeListRole)
+CODE_FIELDS: tuple[str, ...] = get_args(OutcomeRole)
 KINDS: dict[str, Kind] = {
     "record": "text",
     "person": "text",
     "lasting_person": "text",
     "incident": "code",
-    "site": "code",
-    "trust": "code",
+    "site": "text",
+    "trust": "text",
     "arrival": "instant",
     "arrival_time": "time",
     "age": "number",
@@ -94,6 +88,8 @@ def read_roles(
     rows = pd.DataFrame()
     with problems.gathering():
         rows = _read(table, columns, spares, problems)
+    for role in rows.columns.intersection(["site", "trust"]):
+        rows[role] = one_spelling(rows[role], adjustments)
     if children and {"record", "site"} <= {*rows} and _reuses_ids(rows):
         problems.add(
             f"{table.name} has one record id at several sites, so the rows of its child tables "

@@ -113,7 +113,7 @@ class Findings:
         outside = ((numbers < low) | (numbers > high))[values.code]
         self.blanked[candidate.name] = np.unique(values.record[outside])
         affected = len(self.blanked[candidate.name])
-        self.adjustments.note(candidate.name, f"outside {low:g} to {high:g}, so blanked", affected)
+        self.adjustments.note_outside(candidate.name, (low, high), affected)
         return values.where(~outside)
 
     def _late_rows(self, n: int, name: str) -> Mask:

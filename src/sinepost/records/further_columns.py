@@ -9,7 +9,9 @@ import pandas as pd
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table, open_table
 from sinepost.records.ambulance import read_ambulance
-from sinepost.records.ready import open_ready_cohort, ready_cohort
+from sinepost.records.candidates import AGE
+from sinepost.records.ready import open_ready_cohort
+from sinepost.records.roles import ambulance_names
 from sinepost.study.cohort import ReadyCohort
 from sinepost.study.extracts import Extracts
 from sinepost.study.predictors import PredictorKind, Predictors
@@ -23,6 +25,8 @@ class FurtherColumns:
     declared: Predictors
     rows: pd.DataFrame
     predictors: pd.DataFrame
+    background: pd.DataFrame
+    """These three are as in `Cohort`."""
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -32,11 +36,10 @@ class FurtherColumns:
         parts = [self.source.ambulance, *self.source.ambulance.children]
         return [open_table(part, list(self.predictors)) for part in parts]
 
-    @cached_property
+    @property
     def origin(self) -> pd.Index:
         """Each row's position in a ready cohort's table."""
-        assert isinstance(self.source, ReadyCohort)
-        return ready_cohort(self.tables[0], self.source, self.declared).origin
+        return pd.Index(self.background["origin"].to_numpy())
 
     @property
     def names(self) -> list[str]:
@@ -47,13 +50,27 @@ class FurtherColumns:
     def read(self, kinds: Mapping[str, PredictorKind]) -> pd.DataFrame:
         in_hand = {
             (folded(name), "category" if column.dtype == "category" else "number"): column
-            for name, column in self.predictors.items()
+            for name, column in [*self._background().items(), *self.predictors.items()]
             if column.dtype != "str"
         }
         columns = {name: in_hand.get((folded(name), kind)) for name, kind in kinds.items()}
         if unread := {name: kinds[name] for name, found in columns.items() if found is None}:
             columns |= self._from_files(unread).reset_index(drop=True).items()
         return pd.DataFrame(columns, index=self.rows.index)
+
+    def _background(self) -> pd.DataFrame:
+        """Return the background under the names that a study would ask for."""
+        if isinstance(self.source, ReadyCohort):
+            return pd.DataFrame()
+        names = ambulance_names(self.source.ambulance)
+        held = self.background.drop(columns="origin")
+        return held.rename(
+            columns=lambda role: (
+                role
+                if role == AGE
+                else next(n for n in map(folded, names[role]) if n in self.names)
+            )
+        )
 
     def _from_files(self, kinds: Mapping[str, PredictorKind]) -> pd.DataFrame:
         if isinstance(self.source, ReadyCohort):

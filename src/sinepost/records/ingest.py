@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from sinepost.readers.labels import category_label, code_label
+from sinepost.readers.labels import category_label
 from sinepost.records.ambulance import read_ambulance
 from sinepost.records.emergency import read_emergency
 from sinepost.records.emergency_table import open_emergency
+from sinepost.records.hospitals import hospital_key
 from sinepost.records.identifiers import translated
 from sinepost.records.problems import Problems
 from sinepost.study.extracts import Extracts
@@ -47,8 +48,9 @@ def ingest(extracts: Extracts, predictors: Predictors) -> Ingested:
     problems.raise_any()
 
     records = ambulance.records
+    spelt = {hospital_key(site): site for site in emergency.attendances["site"].dropna().unique()}
     sites = {
-        category_label(name): code_label(site)
+        category_label(name): spelt.setdefault(hospital_key(site), site)
         for name, site in extracts.ambulance.hospitals.items()
     }
     destination = records.get("destination", pd.Series(index=records.index)).astype("str")

@@ -6,7 +6,9 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
+from sinepost.records.adjustments import Adjustments
 from sinepost.records.flow import Flow
+from sinepost.records.hospitals import one_spelling
 
 
 def read_predictions(
@@ -15,8 +17,9 @@ def read_predictions(
     """Return the complete rows, and the count of those that are not."""
     if len({folded(outcome), folded(risk), folded(cluster)}) < 3:
         raise InputError("The outcome, the risk and the cluster must be three different columns.")
-    frame = table.read({cluster: "code", outcome: "flag", risk: "number"})
+    frame = table.read({cluster: "text", outcome: "flag", risk: "number"})
     frame = frame[[cluster, outcome, risk]].set_axis(["cluster", "outcome", "risk"], axis="columns")
+    frame["cluster"] = one_spelling(frame["cluster"], Adjustments("predictions"))
     impossible = np.flatnonzero((frame["risk"] < 0) | (frame["risk"] > 1))
     if len(impossible):
         raise InputError(

@@ -8,16 +8,19 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.readers.labels import category_label, folded
 from sinepost.readers.table import Kind, Table, open_table
+from sinepost.records.adjustments import Adjustments
 from sinepost.records.cohort import Cohort, assemble_cohort
 from sinepost.records.flow import Flow
 from sinepost.records.followup import Followed, follow_up
+from sinepost.records.hospitals import one_spelling
+from sinepost.records.ranges import Ranges
 from sinepost.study.cohort import CohortColumns, Criterion, ReadyCohort
 from sinepost.study.predictors import Predictors
 
 ONLY_HOSPITAL = "ALL"
 ROLE_KINDS: dict[str, Kind] = {
     "outcome": "flag",
-    "cluster": "code",
+    "cluster": "text",
     "patient": "code",
     "time": "datetime",
     "key": "text",
@@ -32,20 +35,20 @@ class Ready(NamedTuple):
     """The `cluster` and `time` of eligible rows whose outcome is unknown."""
 
 
-def read_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Cohort:
-    return ready_cohort(open_ready_cohort(source, predictors), source, predictors)
-
-
 def open_ready_cohort(source: ReadyCohort, predictors: Predictors) -> Table:
     known = [*_roles(source).values(), *predictors.names]
     return open_table(source, known)
 
 
-def ready_cohort(table: Table, columns: CohortColumns, predictors: Predictors) -> Cohort:
-    return read_ready(table, columns, predictors).cohort
+def ready_cohort(
+    table: Table, columns: CohortColumns, predictors: Predictors, possible: Ranges | None = None
+) -> Cohort:
+    return read_ready(table, columns, predictors, possible).cohort
 
 
-def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> Ready:
+def read_ready(
+    table: Table, columns: CohortColumns, predictors: Predictors, possible: Ranges | None = None
+) -> Ready:
     roles = _roles(columns)
     taken = {folded(column) for column in roles.values()}
     kinds = predictors.kinds(column for column in table.columns if folded(column) not in taken)
@@ -56,7 +59,10 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
     frame = table.read({column: role_kinds[role] for role, column in roles.items()} | kinds)
     rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
 
-    if not columns.cluster:
+    adjustments = Adjustments("cohort")
+    if columns.cluster:
+        rows["cluster"] = one_spelling(frame[columns.cluster], adjustments)
+    else:
         rows["cluster"] = ONLY_HOSPITAL
 
     flow = Flow("cohort", len(rows), start="Rows read")
@@ -80,7 +86,9 @@ def read_ready(table: Table, columns: CohortColumns, predictors: Predictors) -> 
         # A given model's inputs are read later, so only the other columns tell like rows apart.
         content = pd.util.hash_pandas_object(table.read_all_text(), index=False)
         kept = content[kept].sort_values().index
-    cohort = assemble_cohort(rows.loc[kept], frame.loc[kept, list(kinds)], flow.table())
+    cohort = assemble_cohort(
+        rows.loc[kept], frame.loc[kept, list(kinds)], flow.table(), possible or {}, adjustments
+    )
     return Ready(cohort, followed, rows.reindex(columns=["cluster", "time"])[eligible & ~flow.kept])
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import get_args
 
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
-from sinepost.study.extracts import Role
+from sinepost.records import yas
+from sinepost.study.extracts import AmbulanceExtract, AmbulanceRole, Role
 
 Names = Mapping[str, Sequence[str]]
 """For each role, the names that its column may have, best first. `#` stands for a number."""
@@ -38,6 +40,12 @@ def with_given(usual: Names, given: Mapping[Role, str]) -> dict[str, list[str]]:
         for role, options in usual.items()
     }
     return names | {role: [name] for role, name in given.items()}
+
+
+def ambulance_names(extract: AmbulanceExtract) -> dict[str, list[str]]:
+    """Return the names to look for in an ambulance extract, for every role."""
+    usual = {role: yas.ROLES.get(role, []) for role in get_args(AmbulanceRole)}
+    return with_given(usual, extract.columns)
 
 
 def header_hints(names: Iterable[Sequence[str]]) -> set[str]:

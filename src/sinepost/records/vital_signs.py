@@ -3,9 +3,15 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sinepost.records import yas
 from sinepost.records.ages import AGE_RANGE
 from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT
+
+_USUALLY = 0.99
+_LOWEST_MEDIANS = {"beats/min": 40, "breaths/min": 8, "mmHg": 30, "%": 50}
 
 
 class Measurement(NamedTuple):
@@ -13,10 +19,15 @@ class Measurement(NamedTuple):
     unit: str = ""
     possible: tuple[float, float] | None = None
 
-    @property
-    def lowest_median(self) -> float:
-        """A column whose median is lower is something else: `hr` may be the hour."""
-        return {"beats/min": 40, "breaths/min": 8, "mmHg": 30, "%": 50}.get(self.unit, 0)
+    def fits(self, values: NDArray[np.floating]) -> bool:
+        """A temperature may be in Fahrenheit, `hr` the hour, and pain a yes or no."""
+        if self.possible is None:
+            return True
+        if np.isin(values, (0, 1)).all():
+            return False
+        within = (values >= self.possible[0]) & (values <= self.possible[1])
+        lowest_median = _LOWEST_MEDIANS.get(self.unit, 0)
+        return bool(within.mean() >= _USUALLY and np.median(values) >= lowest_median)
 
 
 # By the names that they go by, in lower case and without spaces or underscores.

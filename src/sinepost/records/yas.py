@@ -1,8 +1,6 @@
 """What is known of Yorkshire Ambulance Service's patient care record. `*` stands for any text."""
 
-from sinepost.records.roles import Names
-
-ROLES: Names = {
+ROLES = {
     "record": ["unique_epr_id"],
     "person": ["patient_id", "person_id"],
     "incident": ["incident_number", "incnumber_hash"],
@@ -10,6 +8,7 @@ ROLES: Names = {
     "age": ["pcrage"],
     "age_unit": ["pcragetype"],
     "sex": ["pcrgender"],
+    "ethnicity": ["pcrethnicitytext"],
     "conveyed": ["poctransported"],
     "destination": ["pocdestination"],
     "department": ["pocdepartment"],

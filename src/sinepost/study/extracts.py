@@ -18,6 +18,7 @@ AmbulanceRole = Literal[
     "age",
     "age_unit",
     "sex",
+    "ethnicity",
     "conveyed",
     "destination",
     "department",
@@ -25,6 +26,10 @@ AmbulanceRole = Literal[
     "reached_hospital",
     "observation_type",
     "observation_time",
+]
+CodeListRole = Literal["investigations", "treatments"]
+OutcomeRole = Literal[
+    "department", "category", "arrival_mode", "status", "destination", "follow_up", CodeListRole
 ]
 EmergencyRole = Literal[
     "record",
@@ -38,14 +43,7 @@ EmergencyRole = Literal[
     "age",
     "sex",
     "duplicate",
-    "department",
-    "category",
-    "arrival_mode",
-    "status",
-    "destination",
-    "follow_up",
-    "investigations",
-    "treatments",
+    OutcomeRole,
 ]
 
 

@@ -5,9 +5,8 @@ from sinepost.workflow.job import Job
 
 
 def write_cohort(job: Job, cohort: Cohort) -> str:
-    """Write the three tables, and return a line that sums them up."""
-    job.write("rows", cohort.rows)
-    job.write("predictors", cohort.predictors)
-    job.write("flow", cohort.flow)
+    """Write its tables, and return a line that sums them up."""
+    for name, table in vars(cohort).items():
+        job.write(name, table)
     events, hospitals = cohort.rows["outcome"].sum(), cohort.rows["cluster"].nunique()
     return f"{len(cohort.rows):,} records, {events:,} events, {hospitals:,} hospitals"

@@ -14,4 +14,5 @@ def further_columns(job: Job) -> FurtherColumns:
         else job.section("extracts", Extracts)
     )
     predictors = job.section("predictors", Predictors)
-    return FurtherColumns(source, predictors, job.read("rows"), job.read("predictors"))
+    rows, values, background = map(job.read, ["rows", "predictors", "background"])
+    return FurtherColumns(source, predictors, rows, values, background)

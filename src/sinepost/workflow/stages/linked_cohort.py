@@ -14,5 +14,6 @@ def run(job: Job) -> str:
         job.read("linked"),
         pd.concat([job.read("ingest_flow"), job.read("link_flow")]),
         job.section("eligibility", Eligibility),
+        job.settings["possible"],
     )
     return write_cohort(job, cohort)

@@ -7,7 +7,8 @@ from sinepost.workflow.job import Job
 
 def run(job: Job) -> str:
     source, predictors = job.section("cohort", ReadyCohort), job.section("predictors", Predictors)
-    cohort, followed, _ = read_ready(open_ready_cohort(source, predictors), source, predictors)
+    table = open_ready_cohort(source, predictors)
+    cohort, followed, _ = read_ready(table, source, predictors, job.settings["possible"])
     if followed:
         job.write("events", followed.events)
         job.write("record_quality", followed.quality)
