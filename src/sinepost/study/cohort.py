@@ -19,13 +19,15 @@ class Criterion(Section):
     """The lowest value allowed."""
     max: float | None = None
     """The highest value allowed."""
-    values: OneOrMore[str] | None = None
+    values: OneOrMore[str] | None = Field(default=None, min_length=1)
     """The categories allowed."""
 
     @model_validator(mode="after")
     def _range_or_values(self) -> Self:
         if (self.min is None and self.max is None) == (self.values is None):
             raise ValueError("give either a range (min, max) or values")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max, so no row could meet this")
         return self
 
 

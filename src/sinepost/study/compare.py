@@ -51,19 +51,19 @@ class Variation(Section):
 class Learning(Section):
     """How the learners prepare predictors, and what they choose among."""
 
-    min_level_rows: int = Field(default=5, ge=1)
+    min_level_rows: int = Field(default=5, ge=1, le=10**6)
     """A level that fewer training rows have gets no column of its own."""
     trees: int = Field(default=200, ge=10, le=5_000)
     """The size of a forest. An inner fit has a fifth as many."""
-    leaf_rows: OneOrMore[Annotated[int, Field(ge=1)]] = Field(
-        default=[300, 100, 30, 10, 3], min_length=1
+    leaf_rows: OneOrMore[Annotated[int, Field(ge=1, le=10**6)]] = Field(
+        default=[300, 100, 30, 10, 3], min_length=1, max_length=20
     )
     """The least sizes of a forest's leaves. Smaller ones are tried until one does worse."""
     zero_fill: bool = False
     """Give the forest 0 for a missing number, as the paper did. A pulse that was not taken then
     looks like a cardiac arrest."""
     depths: OneOrMore[Annotated[int, Field(ge=1, le=20)]] = Field(
-        default=[2, 3, 5, 8], min_length=1
+        default=[2, 3, 5, 8], min_length=1, max_length=20
     )
     """The depths of XGBoost's trees. Deeper ones are tried until one does worse. Its other
     settings are the study's `learner`."""
@@ -77,13 +77,13 @@ class Compare(Learning):
     sets: dict[str, OneOrMore[str]] = Field(default_factory=dict, max_length=20)
     """Names, each with the predictors that it adds to the sets above it. `*` stands for any text.
     By default age and sex, if they are among the predictors, and then all."""
-    scores: OneOrMore[Score] = Field(default_factory=list)
+    scores: OneOrMore[Score] = Field(default_factory=list, max_length=20)
     """Existing scores to compare every model with."""
-    sensitivity: dict[str, Variation] = Field(default_factory=dict)
+    sensitivity: dict[str, Variation] = Field(default_factory=dict, max_length=20)
     """Sensitivity analyses, by name."""
     bootstraps: int = Field(default=1_000, ge=200, le=20_000)
     """The number of resamples of patients."""
-    max_hold_outs: int = Field(default=32, ge=1)
+    max_hold_outs: int = Field(default=32, ge=1, le=10_000)
     """With more hospitals than this, those that share their inner folds are held out together,
     in 16 groups by default, so that the cost stops growing."""
 

@@ -11,7 +11,7 @@ from sinepost.study.section import Section
 class Eligibility(Section):
     """Adults with a known outcome, whose incident was within the study's dates."""
 
-    min_age_years: float = Field(default=18, ge=0)
+    min_age_years: float = Field(default=18, ge=0, le=120)
     """The youngest age that is included. At 0, patients of unknown age are included too."""
     first_date: date | None = None
     """The first day of the study, as 2019-07-01. By default there is no limit."""

@@ -18,7 +18,7 @@ class Eliminate(Section):
     lets a held-out hospital influence its own model."""
     unit: Literal["variable", "column"] = "variable"
     """Drop whole variables, or one-hot columns singly."""
-    keep_share: float = Field(default=0.65, gt=0, le=1)
+    keep_share: float = Field(default=0.65, ge=0.01, le=1)
     """The share that survives each step. At least one always goes, so 1 means one at a time."""
     tolerance: float = Field(default=0.0005, ge=0, le=0.5)
     """Take the smallest set whose C is within this of the best."""

@@ -24,8 +24,8 @@ class Folds(Section):
     """The number of inner folds. The protocol's fallback is 3."""
     separate_patients: bool = True
     """Keep each patient to one side of every split, but for a split by time."""
-    thin_to: float | None = Field(default=4, ge=1)
+    thin_to: float | None = Field(default=4, ge=1, le=1000)
     """Inner fits keep every row with the rarer outcome, and a weighted sample of this many times
     as many others. `null` keeps all. Models that are validated or shipped are never thinned."""
-    min_column_rows: int = Field(default=8, ge=0)
+    min_column_rows: int = Field(default=8, ge=0, le=10_000)
     """Inner fits pass over a column that fewer of their rows have: it could hardly fill a leaf."""

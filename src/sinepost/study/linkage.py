@@ -25,7 +25,7 @@ class Linkage(Section):
     """Match on the person's id and the time, on the incident number and the time, or by `table`."""
     window_hours: float = Field(default=6, gt=0, le=24)
     """The arrival must be after the incident, by less than this. Not applied to a link table."""
-    max_age_gap_years: float = Field(default=2, ge=0)
+    max_age_gap_years: float = Field(default=2, ge=0, le=120)
     """By incident, which may have several patients: how far the two records' ages may differ."""
     departments: OneOrMore[str] = Field(
         default_factory=lambda: ["ED", "ED *", "ED-*", "A&E*", "Accident*", "Emergency*", "Resus*"]

@@ -17,6 +17,9 @@ from sinepost.study.method import overlay
 from sinepost.study.study import Study
 
 MAX_STUDY_BYTES = 1_000_000
+_MOST_VALUES = 100_000
+_MOST_PROBLEMS = 25
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -24,15 +27,33 @@ Settings = TypeVar("Settings", bound=BaseModel)
 class _TextLoader(yaml.BaseLoader):
     """Leaves values as typed, where YAML would make 8 of `010` and false of `NO`."""
 
+    values = characters = 0
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Spell out each alias and count it: a few lines of them can stand for billions."""
+        self.values, self.characters = self.values + 1, self.characters + len(node.value)
+        if self.values > _MOST_VALUES or self.characters > MAX_STUDY_BYTES:
+            raise yaml.MarkedYAMLError(
+                problem=f"a study may hold {_MOST_VALUES:,} values and 1 MB, counting each "
+                "repeat of an alias"
+            )
+        self.constructed_objects.pop(node, None)
+        return super().construct_object(node, deep)
+
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        if _NOT_TEXT.search(text := super().construct_scalar(node)):
+            problem = "an escape in these double-quoted words stands for no character"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        return text
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
+        mapping, seen = super().construct_mapping(node, deep), set()
         for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"'{key.value}' is given twice", key.start_mark
-                )
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+            if key.value in seen:
+                problem = f"'{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return mapping
 
 
 _NULL = "tag:yaml.org,2002:null"
@@ -52,7 +73,10 @@ def check_settings(
     try:
         return model.model_validate(settings, context={"folder": folder})
     except ValidationError as error:
-        raise InputError(*(f"{source}: {_explain(model, e)}" for e in error.errors())) from None
+        problems = [_explain(model, found) for found in error.errors()[:_MOST_PROBLEMS]]
+        if error.error_count() > _MOST_PROBLEMS:
+            problems.append(f"and {error.error_count() - _MOST_PROBLEMS:,} more problems.")
+        raise InputError(*(f"{source}: {problem}" for problem in problems)) from None
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -72,8 +96,8 @@ def read_settings(path: Path) -> dict[str, Any]:
         settings = yaml.load(str(text), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path.name}{line}: {error.problem}.{_hint(error)}") from None
-    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path.name}{line}: {error.problem:.200}.{_hint(error)}") from None
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         raise not_a_study from None
     if not isinstance(settings, dict):
         raise not_a_study
@@ -92,7 +116,7 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
 
 
 def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
-    place = ".".join(f"item {at + 1}" if isinstance(at, int) else at for at in error["loc"])
+    place = ".".join(f"item {at + 1}" if isinstance(at, int) else at[:80] for at in error["loc"])
     if error["type"] == "extra_forbidden":
         *parents, key = error["loc"]
         near = difflib.get_close_matches(str(key).lower(), _keys_under(model, parents), n=1)
@@ -102,7 +126,7 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
     if error["type"] == "model_type":
         return f"{place} should hold settings, each as 'name: value'."
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    return f"{place}: {reason}." if place else f"{reason}."
+    return f"{place}: {reason:.400}." if place else f"{reason:.400}."
 
 
 def _keys_under(annotation: Any, parents: list[int | str]) -> list[str]:

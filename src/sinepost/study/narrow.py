@@ -62,6 +62,7 @@ class Narrow(Section):
             Hyperparameters(max_depth=5, min_child_weight=2, eta=0.2),
         ],
         min_length=1,
+        max_length=20,
     )
     """The value that each has until its turn comes. Several such points are raced first: one
     setting at a time cannot get from many weak effects to strong interactions."""

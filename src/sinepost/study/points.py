@@ -53,7 +53,7 @@ class Points(Section):
     level joins the first group that names it."""
     max_levels: int = Field(default=20, ge=1, le=100)
     """The most levels or groups that a category keeps, commonest first. The rest are "other"."""
-    min_level_rows: int = Field(default=30, ge=10)
+    min_level_rows: int = Field(default=30, ge=10, le=10**6)
     """A band with fewer training rows joins a neighbour, and a level joins "other"."""
     reference: dict[str, Value] = Field(default_factory=dict)
     """The level that scores 0, or for a number a value in that band. By default, the commonest."""

@@ -1,6 +1,8 @@
 """The candidate predictors."""
 
+import fnmatch
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal, Self
 
@@ -31,8 +33,8 @@ class Predictors(Section):
 
     @model_validator(mode="after")
     def _each_named_once(self) -> Self:
-        names = [name.casefold() for name in self.names]
-        if repeated := sorted({name for name in names if names.count(name) > 1}):
+        counts = Counter(name.casefold() for name in self.names)
+        if repeated := sorted(name for name, count in counts.items() if count > 1):
             raise ValueError(f"{', '.join(repeated)} is listed more than once")
         return self
 
@@ -73,5 +75,5 @@ class Predictors(Section):
 
 def matching(pattern: str, names: Iterable[str]) -> list[str]:
     """Return the names that fit a pattern, in any letter case. Only `*` is special."""
-    expression = re.compile(".*".join(map(re.escape, pattern.split("*"))), re.IGNORECASE)
-    return [name for name in names if expression.fullmatch(name)]
+    expression = re.compile(fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", pattern)), re.IGNORECASE)
+    return [name for name in names if expression.match(name)]

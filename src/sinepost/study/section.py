@@ -18,6 +18,9 @@ class Section(BaseModel):
 
 
 def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    # Some systems raise an error when they are so much as asked whether such a file exists.
+    if len(bytes(path)) > 1000 or any(len(part.encode()) > 255 for part in path.parts):
+        raise ValueError("this is too long to be a path")
     folder = (info.context or {}).get("folder", Path())
     return Path(folder, os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on "~x.csv")
 

@@ -64,7 +64,7 @@ class Study(Method):
     compare: Compare | None = None
     """Also compare learners and sets of predictors."""
     points: Points | None = None
-    """Also derive a points score."""
+    """Also derive a points score and its card. `model: points` turns this on."""
     update: Update | None = None
     """Also look for drift in a model, and compare ways to update it."""
     triage: Triage | None = None
@@ -73,14 +73,16 @@ class Study(Method):
     @model_validator(mode="before")
     @classmethod
     def _spell_out_presets(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("model") == "points":
+            given = {"points": {}} | given  # The score comes with its card.
         return with_trauma_preset(given)
 
     @field_validator("name")
     @classmethod
     def _fit_for_a_folder(cls, name: str) -> str:
-        if not (name[:1].isalnum() and all(c.isalnum() or c in " ._-" for c in name[:101])):
+        if not (name[:1].isalnum() and all(c.isalnum() or c in " ._-" for c in name)):
             raise ValueError("use letters, digits, spaces, '.', '_' and '-', as it names a folder")
-        if len(name) > 100:
+        if len(name.encode()) > 100:
             raise ValueError("use at most 100 characters, as it names a folder")
         return name
 
@@ -104,6 +106,11 @@ class Study(Method):
             raise ValueError("with 'model: none', add a section such as 'compare: {}'")
         if self.decision.recalibrate != "none" and not self.fits_main_model:
             raise ValueError("decision.recalibrate is for a model that is fitted. Use 'update'")
+        if self.decision.recalibrate != "none" and self.main_model == "points":
+            raise ValueError(
+                "remove decision.recalibrate: a points score's risks are already fitted to its "
+                "totals, and must be those that its card prints"
+            )
         if self.learns_from_predictors and not self.predictors:
             raise ValueError("predictors: name at least one numeric or categorical predictor")
         return self
@@ -123,6 +130,12 @@ class Study(Method):
     @property
     def learns_from_predictors(self) -> bool:
         return bool(self.fits_main_model or self.compare or self.points or self.triage)
+
+    def possible_ranges(self) -> dict[str, tuple[float, float]]:
+        """The declared ranges, by name or pattern. A later one outranks an earlier."""
+        of_extract = self.extracts.ambulance.ranges if self.extracts else {}
+        ranges = {name + end: own for name, own in of_extract.items() for end in ("", "_next")}
+        return ranges | {name: own.possible for name, own in self.variables.items() if own.possible}
 
     def names_beyond_data(self) -> list[str]:
         """What `variables` may describe besides columns: red flags, and a given model's inputs."""

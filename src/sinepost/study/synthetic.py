@@ -42,7 +42,7 @@ class Synthetic(Section):
     """Emergency departments. The largest is about four times the size of the smallest."""
     variables: int = Field(default=500, ge=40, le=2_000)
     """Candidate predictors. The first 40 hold all the signal; those after 60 are mostly blank."""
-    seed: int = Field(default=1, ge=0)
+    seed: int = Field(default=1, ge=0, lt=2**31)
     """The same seed gives the same patients in every layout, with or without faults."""
     ambulance_layout: AmbulanceLayout = "flat"
     """`flat` has one row a record. `sections` has several, and tables of observations and drugs."""

@@ -12,7 +12,7 @@ class Tune(Section):
 
     search: Literal["race", "every_point"] = "race"
     """Race narrowing's winner against a sample of the grid, or score every point on every fold."""
-    rivals: int = Field(default=6, ge=0)
+    rivals: int = Field(default=6, ge=0, le=1000)
     """The size of that sample."""
     tolerance: float = Field(default=0.002, ge=0, le=0.5)
     """In a race, a rival must gain more than this in C to displace narrowing's winner."""
