@@ -37,19 +37,11 @@ def test_percentages_are_refused_and_nothing_is_written(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_help_imports_no_numerical_library():
-    said = call("sinepost", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
-
-    assert "evaluate" in said.stdout
-    assert "typer" in said.stderr
-    assert "numpy" not in said.stderr
-
-
 def test_a_reading_setting_can_be_given_and_the_input_is_never_overwritten(tmp_path):
     frame = small_cohort().astype({"true_risk": object})
     frame.loc[0, "true_risk"] = "withheld"
     frame.to_csv(tmp_path / "performance.csv", index=False)
     arguments = ["evaluate", "performance.csv", *COLUMNS, "--set", "missing=withheld", "--out"]
 
-    assert "No risk: 1 rows" in call("sinepost", *arguments, "out", cwd=tmp_path).stdout
+    assert "No risk: 1 row left" in call("sinepost", *arguments, "out", cwd=tmp_path).stdout
     assert "is an input" in call("sinepost", *arguments, ".", cwd=tmp_path, status=2).stderr

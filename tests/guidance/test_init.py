@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -125,6 +126,35 @@ def test_a_stray_cell_does_not_hide_the_outcome_and_is_then_located(tmp_path, vi
     assert "column 'non_urgent', row 4" in problem
 
 
+def test_a_laboratorys_limit_leaves_a_measurement_numeric_but_bands_stay_bands(tmp_path, visits):
+    troponin = np.random.default_rng(6).integers(1, 30, len(visits))
+    frame = visits.assign(
+        troponin=np.where(troponin < 10, "<10", troponin.astype(str)),
+        falls=np.where(troponin > 3, "4+", troponin.astype(str)),
+    )
+
+    proposal = start(tmp_path, frame)
+
+    predictors = load_study(proposal.study_file).predictors
+    assert "troponin" in predictors.numeric
+    assert "falls" in predictors.categorical
+    assert f"a limit such as <5 in {(troponin < 10).sum():,} of" in proposal.study_file.read_text()
+
+
+def test_each_further_analysis_is_one_uncommented_line_away(tmp_path, visits):
+    study_file = start(tmp_path, visits).study_file
+
+    study_file.write_text(re.sub(r"(?m)^# (?=\w+: \{)", "", study_file.read_text()))
+
+    study = load_study(study_file)
+    assert all([study.compare, study.points, study.update, study.triage])
+
+
+def test_a_folder_in_place_of_its_files_is_refused(tmp_path):
+    with pytest.raises(sinepost.InputError, match="Name its files"):
+        sinepost.init(tmp_path / "study", tmp_path)
+
+
 def test_a_misspelt_outcome_is_refused_and_nothing_is_written(tmp_path, visits):
     with pytest.raises(sinepost.InputError, match="Did you mean 'non_urgent'"):
         start(tmp_path, visits, outcome="nonurgent")
@@ -138,7 +168,7 @@ def test_blank_means_none_is_suggested_and_applies_only_once_uncommented(tmp_pat
 
     assert load_study(study_file).missingness.blank_means_none == []
     before, heading, after = study_file.read_text().partition("# missingness:")
-    study_file.write_text(before + (heading + after).replace("# ", ""))
+    study_file.write_text(before + (heading + after).split("\n\n")[0].replace("# ", ""))
     assert load_study(study_file).missingness.blank_means_none == ["drug"]
 
 

@@ -182,7 +182,7 @@ def test_a_file_is_streamed_in_order_with_its_own_cells_and_one_bad_cell_stops_n
     np.testing.assert_array_equal(scored["risk"], expected)
     before, after = (pd.read_csv(tmp_path / name, dtype=str) for name in ("in.csv", "out.csv"))
     pd.testing.assert_frame_equal(after[list(before)], before)
-    assert "1,599 of 1,600 rows have a risk\n  no risk for 1: pain: unreadable" in said
+    assert "1,599 of 1,600 rows have a risk\n  no risk, unreadable: pain (1)" in said
     assert "severe" not in said
 
 

@@ -61,4 +61,7 @@ def init(
 
 
 def _paths(files: Files) -> list[Path]:
-    return [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+    if folders := [path for path in paths if path.is_dir()]:
+        raise InputError(f"{folders[0]} is a folder. Name its files, as in {folders[0] / '*.csv'}")
+    return paths

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sinepost.cli.options import StudyFile
+from sinepost.errors import InputError
 
 
 def status(study: StudyFile) -> None:
@@ -16,18 +17,25 @@ def status(study: StudyFile) -> None:
     from sinepost.workflow import audit
 
     with audit.beside_results(study) as plan:
-        for stage in audit.status(plan):
-            print(f"{stage.stage:<12} {stage.state:<8} {'; '.join(stage.reasons)}".rstrip())
+        stages = audit.status(plan)
+    for stage in stages:
+        print(f"{stage.stage:<12} {stage.state:<8} {'; '.join(stage.reasons)}".rstrip())
+    if any(stage.state != "done" for stage in stages):
+        print(f'To bring it up to date: sinepost run "{study}"')
 
 
 def verify(study: StudyFile) -> None:
-    """Check every input and result against its manifest. Exits with 1 if any differs.
+    """Check every input and result against its manifest.
+
+    The exit status is 1 if any is changed or missing.
 
     Example: sinepost verify study.yaml
     """
     from sinepost.workflow import audit
 
     with audit.beside_results(study) as plan:
+        if not (results := Path(plan.result("")).resolve()).is_dir():
+            raise InputError(f"There is nothing to verify: the study has no results in {results}.")
         checked, faults = audit.verify(plan)
         outdated = audit.outdated_stages(plan)
     print("\n".join(faults) or f"All {checked:,} files match their manifests.")
@@ -39,7 +47,8 @@ def verify(study: StudyFile) -> None:
 def cache(
     study: StudyFile,
     limit_mb: Annotated[
-        float | None, typer.Option(min=0, help="Delete the oldest fits beyond this size.")
+        float | None,
+        typer.Option(min=0, metavar="MB", help="Delete the oldest fits beyond this size."),
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Delete every remembered fit.")] = False,
 ) -> None:

@@ -10,12 +10,19 @@ from sinepost.progress import duration
 
 def check(
     study: StudyFile,
-    out: Annotated[Path | None, typer.Option(help="A folder for the full tables, as CSV.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write the full tables here.")
+    ] = None,
     cores: Annotated[
-        int | None, typer.Option(min=1, help="How many the run will use. Default: all.")
+        int | None,
+        typer.Option(
+            "--cores", "-c", min=1, metavar="N", help="How many the run will use. Default: all."
+        ),
     ] = None,
 ) -> None:
-    """List every problem in a study and its data, their quality by hospital, and the run's cost.
+    """Find a study's problems before it runs.
+
+    It also shows the data's quality by hospital, and what the run will cost.
 
     Example: sinepost check study.yaml --out quality
     """
@@ -24,8 +31,6 @@ def check(
     from sinepost.workflow.artifacts import write_artifact
 
     found = examine(study, cores=cores or all_cores())
-    print(display.problem_list(found.problems), end="", file=sys.stderr, flush=True)
-    print(display.bullets("Warnings", found.warnings), end="")
     for name, summary in [
         ("flow", display.flow_summary),
         ("adjustments", display.adjustment_summary),
@@ -38,7 +43,10 @@ def check(
         spare_inputs(paths.values(), found.study.input_files())
         for name, path in paths.items():
             write_artifact(path, found.tables[name])
-        print(f"Wrote {len(paths)} tables to {out}")
+        print(f"Wrote {len(paths)} tables to {out}\n")
+    # What needs doing comes last, where it stays on the screen.
+    print(display.bullets("Warnings", found.warnings), end="", flush=True)
+    print(display.problem_list(found.problems), end="", file=sys.stderr, flush=True)
     if cost := found.cost:
         print(
             f"From the cohort on, expect about {cost.fits:,} fits, {duration(cost.seconds)} with "
@@ -47,3 +55,4 @@ def check(
     print(display.verdict(found.problems, found.warnings, reached_cohort=bool(found.cohort)))
     if found.problems:
         raise typer.Exit(2)
+    print(f'Next: sinepost run "{study}"')

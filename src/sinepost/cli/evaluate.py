@@ -3,25 +3,23 @@ from typing import Annotated
 
 import typer
 
-from sinepost.cli.options import nested_settings, spare_inputs
+from sinepost.cli.options import nested_settings, settings_option, spare_inputs
 
 
 def evaluate(
     file: Annotated[Path, typer.Argument(help="A table with a row for each prediction.")],
-    outcome: Annotated[str, typer.Option(help="The column of outcomes: 1 or 0, yes or no.")],
-    risk: Annotated[str, typer.Option(help="The column of predicted probabilities.")],
-    cluster: Annotated[str, typer.Option(help="The column that names the hospital.")],
-    out: Annotated[Path, typer.Option(help="The folder to write to.")],
+    outcome: Annotated[
+        str, typer.Option(metavar="COLUMN", help="What happened: 1 or 0, yes or no.")
+    ],
+    risk: Annotated[str, typer.Option(metavar="COLUMN", help="The predicted probability.")],
+    cluster: Annotated[str, typer.Option(metavar="COLUMN", help="The hospital.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the tables.")],
     changes: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="NAME=VALUE",
-            help="A setting for reading the file, such as sheet=Scores or decimal_mark=comma.",
-        ),
+        settings_option("How to read the file, such as sheet=Scores or decimal_mark=comma."),
     ] = None,
 ) -> None:
-    """Measure anyone's predictions in each hospital, and pool the results.
+    """Measure anyone's predictions by hospital, and pool them.
 
     Example: sinepost evaluate scores.csv --outcome died --risk p --cluster site --out checked
     """
@@ -42,7 +40,7 @@ def evaluate(
         write_artifact(path, getattr(found, name))
     for step in found.flow.itertuples():
         if step.removed:
-            print(f"{step.step}: {step.removed:,} rows left out")
+            print(f"{step.step}: {step.removed:,} row{'s' * (step.removed > 1)} left out")
     shown = ["measure", "clusters", "estimate", "lower", "upper", "pi_lower", "pi_upper"]
     print(found.pooled[shown].to_string(index=False, float_format="{:.3f}".format, na_rep=""))
     print(f"Wrote performance.csv, pooled.csv and flow.csv to {out}")

@@ -10,7 +10,30 @@ import typer
 
 from sinepost.errors import InputError
 
-StudyFile = Annotated[Path, typer.Argument(help="The study file.")]
+
+def _study_file(path: Path) -> Path:
+    return path / "study.yaml" if path.is_dir() else path
+
+
+StudyFile = Annotated[
+    Path,
+    typer.Argument(callback=_study_file, help="The study file, or the folder of a study.yaml."),
+]
+
+
+def _csv_file(path: Path) -> Path:
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"The output is CSV, so end its name in .csv: {path.name} does not.")
+    return path
+
+
+OutFile = Annotated[
+    Path, typer.Option(metavar="CSV", callback=_csv_file, help="The file to write.")
+]
+
+
+def settings_option(examples: str) -> Any:
+    return typer.Option("--set", metavar="NAME=VALUE", help=f"{examples} May be repeated.")
 
 
 def all_cores() -> int:

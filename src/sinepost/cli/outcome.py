@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sinepost.cli.options import nested_settings, spare_inputs
+from sinepost.cli.options import OutFile, nested_settings, settings_option, spare_inputs
 from sinepost.errors import InputError
 
 _NAMES_A_SETTING = re.compile(r"`|\b(extracts|set outcome)\.")
@@ -12,21 +12,24 @@ _NAMES_A_SETTING = re.compile(r"`|\b(extracts|set outcome)\.")
 
 def outcome(
     files: Annotated[
-        list[Path], typer.Argument(help="An emergency department extract, in one file or several.")
+        list[Path],
+        typer.Argument(help="The extract, in one file or several."),
     ],
-    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
-    preset: Annotated[str, typer.Option(help="sinepost, nhs_digital or study.")] = "sinepost",
+    out: OutFile,
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help="sinepost, nhs_digital or study.")
+    ] = "sinepost",
     changes: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="NAME=VALUE",
-            help="Any setting of a study's outcome or extracts.emergency section, such as "
-            "arrivals=any or columns.status=DISPOSAL. Commas make a list. May be repeated.",
+        settings_option(
+            "Any setting of a study's outcome or extracts.emergency section, such as "
+            "arrivals=any or columns.status=DISPOSAL. Commas make a list."
         ),
     ] = None,
 ) -> None:
-    """Add non_urgent (1, 0 or blank) and its reason to each row of an extract.
+    """Code an emergency department extract's non-urgent rows.
+
+    Each row gains non_urgent (1, 0 or blank) and its reason.
 
     Example: sinepost outcome ecds.txt --out coded.csv --set blanks=unknown
     """
@@ -43,8 +46,6 @@ def outcome(
     reading = {name: given.pop(name) for name in EmergencyExtract.model_fields if name in given}
     settings = check_settings(Outcome, given, source="Options")
     extract = check_settings(EmergencyExtract, {"file": files} | reading, source="Options")
-    if out.suffix != ".csv":
-        raise InputError(f"The output is CSV, so give it a name that ends in .csv, not {out.name}.")
     spare_inputs([out], extract.files() + settings.files())
 
     try:

@@ -8,10 +8,12 @@ def report(
     release: Annotated[Path, typer.Argument(help="A study's release folder.")],
     out: Annotated[
         Path | None,
-        typer.Option(help="The folder to write to. By default, RELEASE-report beside it."),
+        typer.Option(metavar="FOLDER", help="Where to write. Default: RELEASE-report."),
     ] = None,
 ) -> None:
-    """Check released files, and rebuild the report and its figures from them alone.
+    """Rebuild the report from a release folder alone.
+
+    The folder is first checked against its manifest.
 
     Example: sinepost report release --out paper
     """

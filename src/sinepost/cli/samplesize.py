@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
+from sinepost.errors import InputError
+
 
 def samplesize(
     parameters: Annotated[
-        int, typer.Option(help="Candidate parameters: one a number, and one a level but the first.")
+        int, typer.Option(metavar="N", help="One for each number, and each level but the first.")
     ],
     prevalence: Annotated[float, typer.Option(help="The share with the outcome, such as 0.09.")],
     c_statistic: Annotated[float | None, typer.Option(help="The C statistic expected.")] = None,
@@ -15,12 +17,11 @@ def samplesize(
     shrinkage: Annotated[float, typer.Option(help="The calibration slope to aim for.")] = 0.9,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Work out how many patients a model needs, by Riley's criteria.
+    """Say how many patients a model needs, by Riley's criteria.
 
     Example: sinepost samplesize --parameters 637 --prevalence 0.09 --r2 0.102
     """
     from sinepost.api.sample_size import sample_size
-    from sinepost.errors import InputError
 
     if c_statistic is None and r2 is None:
         raise InputError("Give the performance that you expect, with --c-statistic or --r2.")

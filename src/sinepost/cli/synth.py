@@ -47,7 +47,7 @@ def synth(
         int, typer.Option(help="With --trauma: how many patients.")
     ] = TraumaRegistry().patients,
 ) -> None:
-    """Write invented ambulance and emergency department extracts, and a study that reads them.
+    """Write invented extracts, and a study that reads them.
 
     Example: sinepost synth --out trial --records 30000
     """

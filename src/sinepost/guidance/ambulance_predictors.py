@@ -82,9 +82,9 @@ def _as_made(predictor: Proposed, extract: AmbulanceExtract, has_sets: bool) -> 
     if name == yas.CLINICAL_IMPRESSION:
         return {name: replace(predictor, kind="category", doubt="", note="the crew's impression")}
     if name.removesuffix(NEXT) in yas.RANGES:
-        predictor = replace(predictor, kind="number", may_be_event_only=False)
-        if "`missing`" not in predictor.doubt:
-            predictor = replace(predictor, doubt="")
+        # Its kind is known, so only a doubt about a number's cells still stands.
+        doubt = predictor.doubt if predictor.kind == "number" else ""
+        predictor = replace(predictor, kind="number", doubt=doubt, may_be_event_only=False)
     if has_sets and fitting(extract.observations, [name]) and not name.endswith(NEXT):
         later = Proposed(name + NEXT, predictor.kind, note="from the next set of observations")
         return {name: predictor, later.name: later}

@@ -9,10 +9,11 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.guidance import names
 from sinepost.guidance.columns import ID, UNLISTABLE, Column, survey
-from sinepost.guidance.draft import Draft, listed
+from sinepost.guidance.draft import Draft
 from sinepost.guidance.leaks import sign_of_leak
-from sinepost.guidance.predictor_lists import NAMES_ON_SCREEN, proposed, write_predictors
+from sinepost.guidance.predictor_lists import proposed, write_predictors
 from sinepost.guidance.sorting import open_files
+from sinepost.guidance.words import NAMES_ON_SCREEN, listed
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
 from sinepost.validation.folds import MAX_CLUSTERS
@@ -80,7 +81,7 @@ def _write_roles(draft: Draft, columns: Mapping[str, Column], roles: dict[str, s
             roles[role] = guess
             draft.guess(1, f"cohort.{role}", guess, f"by its name alone; it must be {what}")
         else:
-            could = f"; it could be {listed(free, NAMES_ON_SCREEN)}" if free else ""
+            could = f"; it could be {listed(free, 2 * NAMES_ON_SCREEN)}" if free else ""
             draft.gap(1, f"cohort.{role}", f"the column that holds {what}{could}")
 
     others = {name: column for name, column in columns.items() if name not in roles.values()}

@@ -27,6 +27,7 @@ _DATES_TRIED = 500
 _STRAY_SHARE = 0.02
 _MOST_BANDS = 12
 _WITH_UNIT = r"[£$€] ?-?[\d.,]+|-?[\d.,]+ ?[^\d\s.,][^\d]{0,7}"
+_LIMIT = r"[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+"
 
 EMPTY = "Always blank"
 CONSTANT = "The same in every row"
@@ -95,6 +96,11 @@ class Column:
         if self.holds_dates or self._mostly(_clock_times) or names.suggests(self.name, names.DATE):
             return Reading(None, DATE)
         not_numbers = int((self.numbers.isna() & self.filled).sum())
+        limits = int(np.append(matches(self._text, _LIMIT), False)[self.cells.codes].sum())
+        # A few such levels are bands; among many numbers they are a laboratory's "<5".
+        if limits > not_numbers / 2 and self.level_count > _MOST_BANDS:
+            doubt = f"a limit such as <5 in {limits:,} of its rows; put a number in its place"
+            return Reading("number", doubt)
         if not_numbers > 0.1 * self.filled.sum():
             return self._as_text()
         reading = self._as_numbers()

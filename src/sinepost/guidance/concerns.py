@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from sinepost.guidance.words import first_few
+
 NAMED_IN_A_LINE = 5
 CHANCE = 0.001
 
@@ -21,18 +23,15 @@ class Concerns:
     def add(self, what: str, cases: Sequence[str], advice: str) -> None:
         """`cases` come worst first. With none, there is no concern."""
         if cases:
-            more = len(cases) - NAMED_IN_A_LINE
-            rest = f", and {more:,} more" if more > 0 else ""
-            self.lines.append(f"{what}: {', '.join(cases[:NAMED_IN_A_LINE])}{rest}. {advice}")
+            self.lines.append(f"{what}: {first_few(cases, NAMED_IN_A_LINE)}. {advice}")
 
     def at_hospitals(self, what: str, details: pd.Series, advice: str) -> None:
         """`details` are indexed by hospital, worst first. One hospital may have several."""
-        cases = []
-        for cluster, own in details.groupby(level=0, sort=False):
-            more = f" and {len(own) - 3:,} more" if len(own) > 3 else ""
-            cases.append(f"{cluster} ({', '.join(own.iloc[:3])}{more})")
-            self.by_cluster[cluster] += 1
-        self.add(what, cases, advice)
+        own: dict[str, list[str]] = {}
+        for cluster, detail in details.items():
+            own.setdefault(str(cluster), []).append(detail)
+        self.by_cluster.update(own.keys())
+        self.add(what, [f"{name} ({first_few(own[name], 3)})" for name in own], advice)
 
     def where_common(
         self, what: str, counts: pd.Series, totals: pd.Series, limit: float, advice: str

@@ -1,12 +1,11 @@
 """Findings as plain lines, which read as well in a log as on a terminal."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
 
-from sinepost.guidance.draft import WIDTH
+from sinepost.guidance.words import first_few, wrapped
 
 ALL_HOSPITALS_UP_TO = 30
 HOSPITALS_OF_MANY = 12
@@ -47,7 +46,7 @@ def verdict(problems: Sequence[str], warnings: Sequence[str], *, reached_cohort:
     ]
     if not reached_cohort:
         return f"Found {counts[0]}, and stopped short of the cohort. More may show after a fix."
-    return f"Found {' and '.join(counts)}. The study {'cannot' if problems else 'can'} run."
+    return f"Found {' and '.join(counts)}." + " The study cannot run." * bool(problems)
 
 
 def flow_summary(flow: pd.DataFrame) -> str:
@@ -67,9 +66,8 @@ def adjustment_summary(adjustments: pd.DataFrame) -> str:
         ["source", adjustments["reason"].str.replace(r"^outside .*,", "implausible,", regex=True)]
     ):
         names = own.sort_values("count", ascending=False, kind="stable")["column"].tolist()
-        more = f" and {len(names) - 2:,} more" if len(names) > 2 else ""
         start = f"  {own['count'].sum():>11,}  "
-        text = f"{reason} ({source}: {', '.join(names[:2])}{more})"
+        text = f"{reason} ({source}: {first_few(names, 2)})"
         lines.append(_wrapped(text, start, " " * len(start)))
     return _section("Values adjusted", lines)
 
@@ -109,14 +107,7 @@ def _cell(column: str, value: float) -> str:
 
 
 def _wrapped(text: str, first: str, rest: str) -> str:
-    return textwrap.fill(
-        printable(text),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return "\n".join(wrapped(printable(text), first, rest))
 
 
 def _section(heading: str, lines: Sequence[str]) -> str:

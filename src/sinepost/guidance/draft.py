@@ -1,30 +1,11 @@
 """A study file in the making, with its comments and what its reader must confirm."""
 
 import os
-import re
-import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
-WIDTH = 100
-_PLAIN = re.compile(r"(?!(null|yes|no|true|false|on|off)$)[a-z_./][\w./-]*", re.I | re.ASCII)
-
-
-def quoted(text: str) -> str:
-    """Spell any text as one line of YAML, in ASCII, which every editor saves unchanged."""
-    if _PLAIN.fullmatch(text):
-        return text
-    return yaml.dump(text, default_style='"', width=float("inf")).strip()
-
-
-def listed(names: Iterable[str], most: int | None = None) -> str:
-    shown = [quoted(name) for name in names]
-    if most is not None and len(shown) > most:
-        return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
-    return ", ".join(shown)
+from sinepost.guidance.words import listed, quoted, wrapped
 
 
 @dataclass
@@ -43,14 +24,7 @@ class Draft:
 
     def comment(self, depth: int, text: str, hanging: str = "") -> None:
         start = "  " * depth + "# "
-        self.lines += textwrap.wrap(
-            text,
-            WIDTH,
-            initial_indent=start,
-            subsequent_indent=start + hanging,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+        self.lines += wrapped(text, start, start + hanging)
 
     def setting(self, depth: int, key: str, value: str) -> None:
         self.line(depth, f"{key}: {quoted(value)}")
@@ -67,7 +41,7 @@ class Draft:
         self.to_confirm.append(f"CHOOSE {place}: {what}")
 
     def files(self, depth: int, paths: Sequence[Path], sheet: str | None, lead: str = "") -> None:
-        spelt = listed(self._from_study(path) for path in paths)
+        spelt = listed(map(self._from_study, paths), len(paths))
         self.line(depth, f"{lead}file: " + (f"[{spelt}]" if len(paths) > 1 else spelt))
         if sheet:
             self.setting(depth + bool(lead), "sheet", sheet)

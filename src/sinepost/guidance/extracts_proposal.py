@@ -7,9 +7,10 @@ from pathlib import Path
 from sinepost.guidance import names
 from sinepost.guidance.ambulance_predictors import ambulance_predictors
 from sinepost.guidance.columns import survey
-from sinepost.guidance.draft import Draft, listed, quoted
+from sinepost.guidance.draft import Draft
 from sinepost.guidance.predictor_lists import write_predictors
 from sinepost.guidance.sorting import SortedFiles, open_files
+from sinepost.guidance.words import listed, quoted
 from sinepost.readers.table import Table
 from sinepost.records import yas
 from sinepost.records.emergency_layouts import LAYOUTS, recognise, usual_names
@@ -132,9 +133,9 @@ def _guess_roles(
 def _note_recognised(
     draft: Draft, paths: Sequence[Path], what: str, found: Mapping[str, list[str]]
 ) -> None:
-    draft.recognised.append(f"{_named(paths)}: {what}; {len(found)} roles known by name")
+    draft.recognised.append(f"{_named(paths)}: {what}; {len(found)} fields known by name")
     if found:
-        draft.comment(2, f"Recognised: {what}. To change a role, name it under `columns`.")
+        draft.comment(2, f"Recognised: {what}. To change one, name it under `columns`.")
     for role, columns in found.items():
         more = f" and {len(columns) - 1} more like it" if len(columns) > 1 else ""
         draft.line(2, f"#   {role}: {quoted(min(columns))}{more}")

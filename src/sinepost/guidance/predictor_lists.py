@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sinepost.guidance.columns import Column
-from sinepost.guidance.draft import Draft, listed, quoted
+from sinepost.guidance.draft import Draft
+from sinepost.guidance.words import listed, quoted
 from sinepost.study.missingness import Missingness
 from sinepost.study.predictors import PredictorKind
 
 MAX_MISSING_SHARE = Missingness().max_missing_share
-NAMES_ON_SCREEN = 8
 _WAYS_TO_SAY_NONE = {"0", "none", "nil"}
 
 
@@ -48,8 +48,8 @@ def write_predictors(draft: Draft, predictors: Sequence[Proposed]) -> None:
             for predictor in group:
                 draft.line(2, f"- {quoted(predictor.name)}", _remark(predictor))
             draft.recognised.append(f"{heading.capitalize()} predictors: {_some(group)}")
-    if doubtful := [predictor for predictor in predictors if predictor.doubt]:
-        draft.to_confirm.append(f"GUESS numeric or categorical: {_some(doubtful)}")
+            if doubtful := [predictor for predictor in group if predictor.doubt]:
+                draft.to_confirm.append(f"GUESS {heading}: {_some(doubtful)} (the study says why)")
     if predictors:
         draft.to_confirm.append("Is every predictor known before the decision? No file can say.")
     _write_left_out(draft)
@@ -64,7 +64,7 @@ def _remark(predictor: Proposed) -> str:
 
 
 def _some(predictors: Sequence[Proposed]) -> str:
-    return listed([predictor.name for predictor in predictors], NAMES_ON_SCREEN)
+    return listed(predictor.name for predictor in predictors)
 
 
 def _write_left_out(draft: Draft) -> None:
@@ -72,7 +72,7 @@ def _write_left_out(draft: Draft) -> None:
         draft.line(0)
         draft.comment(0, "Left out of the predictors")
     for reason, names in draft.left_out.items():
-        draft.comment(0, f"- {reason}: {listed(names)}", hanging="  ")
+        draft.comment(0, f"- {reason}: {listed(names, len(names))}", hanging="  ")
 
 
 def _write_blanks(draft: Draft, event_only: Sequence[Proposed]) -> None:

@@ -16,6 +16,13 @@ HEADING = """\
 # Settle each GUESS and CHOOSE, read the lists of predictors, and then run: sinepost check
 # Paths are relative to this file. Every setting that is not shown has its default."""
 
+FURTHER = """\
+# To add an analysis, take the # from its line.
+# compare: {} # other learners, on the same folds
+# points: {} # a score to add up on a card
+# update: {model: tmacs} # or a model.json: has it drifted, and how is it best updated?
+# triage: {repeats: 1000} # how much data a service needs"""
+
 
 def propose(
     folder: Path, files: Mapping[str, Sequence[Path]], roles: Mapping[str, str], sheet: str | None
@@ -44,6 +51,7 @@ def propose(
         tables = [*files["cohort"], *files["any"]]
         _require_same_columns(tables, roles, sheet)
         propose_cohort(draft, tables, roles, sheet)
+    draft.lines += ["", *FURTHER.splitlines()]
     return draft
 
 

@@ -29,7 +29,9 @@ def try_sections(
 ) -> None:
     source = study.cohort or study.extracts
     assert source is not None
-    further = FurtherColumns(source, study.predictors, cohort.rows, cohort.predictors)
+    further = FurtherColumns(
+        source, study.predictors, cohort.rows, cohort.predictors, cohort.background
+    )
     for attempt in (*_of_models(study, further), *_of_analyses(study, further, variables)):
         with problems.gathering():
             attempt()
