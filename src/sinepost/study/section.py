@@ -4,7 +4,14 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    ValidationInfo,
+)
 
 Item = TypeVar("Item")
 
@@ -29,8 +36,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-StudyPath = Annotated[Path, AfterValidator(_beside_study)]
-"""A path that the study file gives relative to itself."""
+StudyPath = Annotated[
+    Path, AfterValidator(_beside_study), PlainSerializer(Path.as_posix, str, "json")
+]
+"""A path that the study file gives relative to itself. Manifests spell it alike on every system."""
 
 OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
 """A list whose brackets may be left out when it has one item."""
