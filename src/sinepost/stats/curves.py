@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from sinepost.stats.measures import NORMAL_QUANTILE
@@ -99,6 +101,14 @@ def calibration_points(bands: Bands) -> Columns:
         "lower": lower,
         "upper": upper,
     }
+
+
+def calibration_of(outcome: NDArray[Any], risk: Floats) -> Columns:
+    """Return `calibration_points` for one set of patients, each distinct risk being a band."""
+    risks, band, n = np.unique(risk, return_inverse=True, return_counts=True)
+    events = np.bincount(band, outcome).astype(np.float64)
+    bands = Bands(Runs(np.array([risks.size])), risks, events, n - events, n * risks)
+    return {name: column for name, column in calibration_points(bands).items() if name != "band"}
 
 
 def smooth_calibration_points(bands: Bands) -> Columns:

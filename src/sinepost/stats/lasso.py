@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
 
 from sinepost.stats.design import Design, Matrix, one_thread
-from sinepost.stats.newton import Point, evaluate
+from sinepost.stats.likelihood import Point
+from sinepost.stats.newton import evaluate
 from sinepost.stats.sample import Floats
 
 _MOST_STEPS = 500

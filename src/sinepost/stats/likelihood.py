@@ -24,6 +24,25 @@ Likelihood = Callable[[Floats], Expansion]
 """Takes one row of coefficients for each cluster."""
 
 
+class Point(NamedTuple):
+    """A log likelihood, and each row's share in its first and second derivatives."""
+
+    value: Floats
+    residual: Floats
+    variance: Floats
+
+
+def logistic_rows(logit: Floats, events: Floats, weights: Floats) -> Point:
+    """Return each row's own log likelihood. A row stands for `weights` patients."""
+    # One exponential that cannot overflow serves all three results.
+    odds = np.exp(-np.abs(logit))
+    greater = 1 / (1 + odds)
+    lesser = weights * odds * greater
+    error = events - weights * ~np.signbit(logit)
+    value = error * logit + weights * np.log(greater)
+    return Point(value, error + np.copysign(lesser, logit), lesser * greater)
+
+
 @dataclass(frozen=True)
 class Logistic:
     """The likelihoods of logistic regressions on one predictor, one for each cluster."""
@@ -89,16 +108,8 @@ class Logistic:
         score = np.column_stack([total(residual), total(residual * x)])
         return Expansion(total(value), score, information.reshape(-1, 2, 2))
 
-    def _rows(self, logit: Floats) -> tuple[Floats, Floats, Floats]:
-        # One exponential that cannot overflow serves all three results.
-        odds = np.exp(-np.abs(logit))
-        lesser = odds / (1 + odds)
-        error = self.outcome - ~np.signbit(logit)
-        return (
-            self.weight * (error * logit - np.log1p(odds)),
-            self.weight * (error + np.copysign(lesser, logit)),
-            self.weight * lesser * (1 - lesser),
-        )
+    def _rows(self, logit: Floats) -> Point:
+        return logistic_rows(logit, self.weight * self.outcome, self.weight)
 
 
 def poisson(observed: Floats, expected: Floats) -> Likelihood:

@@ -1,5 +1,6 @@
 """Discrimination, calibration and overall fit in each cluster. NaN means not estimable."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def concordance(sample: Sample) -> Estimates:
 
     from_events = variance(events, non_events_below, sample.non_events, c)
     from_non_events = variance(non_events, events_below, sample.events, 1 - c)
-    return _wald(c, np.sqrt(from_events + from_non_events), floor=0, ceiling=1)
+    return wald(c, np.sqrt(from_events + from_non_events), floor=0, ceiling=1)
 
 
 def observed_over_expected(sample: Sample) -> Estimates:
@@ -72,7 +73,7 @@ def calibration_intercept(sample: Sample) -> Estimates:
         start = logit(rows.clusters.mean(rows.outcome)) - logit(expected)
         best, there = maximise(rows.intercept_only, start[:, None])
         value[chosen], se[chosen] = best[:, 0], np.sqrt(divide(1, there.information[:, 0, 0]))
-    return _wald(value, se)
+    return wald(value, se)
 
 
 def calibration_slope(sample: Sample) -> Estimates:
@@ -89,7 +90,7 @@ def calibration_slope(sample: Sample) -> Estimates:
         best, there = maximise(rows.intercept_and_slope, start)
         value[chosen] = best[:, 1] / scale
         se[chosen] = np.sqrt(divide(1, last_information(there.information))) / scale
-    return _wald(value, se)
+    return wald(value, se)
 
 
 def last_information(information: Floats) -> Floats:
@@ -103,31 +104,7 @@ def last_information(information: Floats) -> Floats:
 def brier_score(sample: Sample) -> Estimates:
     error = (sample.outcome - sample.risk) ** 2
     se = np.sqrt(sample.clusters.variance_of_mean(error))
-    return _wald(sample.clusters.mean(error), se, floor=0, ceiling=1)
-
-
-def r_squared(sample: Sample) -> tuple[Estimates, Estimates]:
-    """Return Cox-Snell and Nagelkerke R² of the risks as given, against each cluster's own rate.
-
-    Standard errors are by the delta method.
-    """
-    clusters, outcome = sample.clusters, sample.outcome
-    rate = np.where(sample.has_both_classes, sample.events / clusters.sizes, np.nan)
-    model = log_likelihoods(outcome, sample.logit)
-    null = np.where(outcome == 1, clusters.spread(np.log(rate)), clusters.spread(np.log1p(-rate)))
-    cox_snell, nagelkerke = (
-        _wald(
-            part.value,
-            np.sqrt(
-                clusters.variance_of_mean(
-                    clusters.spread(part.by_model) * model + clusters.spread(part.by_null) * null
-                )
-            ),
-            ceiling=1,
-        )
-        for part in linearise_r_squared(clusters.mean(model), clusters.mean(null))
-    )
-    return cox_snell, nagelkerke
+    return wald(sample.clusters.mean(error), se, floor=0, ceiling=1)
 
 
 class Linearised(NamedTuple):
@@ -138,19 +115,37 @@ class Linearised(NamedTuple):
     by_null: Floats
 
 
-def linearise_r_squared(model: Floats, null: Floats) -> tuple[Linearised, Linearised]:
-    """Return Cox-Snell (1989) and Nagelkerke (1991) R² from mean log likelihoods."""
+def linear_cox_snell(model: Floats, null: Floats) -> Linearised:
+    """Return Cox and Snell's (1989) R² from mean log likelihoods."""
     unexplained = np.exp(np.minimum(2 * (null - model), 200))
-    cox_snell = Linearised(1 - unexplained, 2 * unexplained, -2 * unexplained)
-    ceiling = -np.expm1(2 * null)
-    nagelkerke = cox_snell.value / ceiling
-    by_null = (cox_snell.by_null + 2 * nagelkerke * (1 - ceiling)) / ceiling
-    return cox_snell, Linearised(nagelkerke, cox_snell.by_model / ceiling, by_null)
+    return Linearised(1 - unexplained, 2 * unexplained, -2 * unexplained)
 
 
-def log_likelihoods(outcome: Floats, log_odds: Floats) -> Floats:
-    """Return each row's log likelihood."""
-    return (outcome - (log_odds > 0)) * log_odds - np.log1p(np.exp(-np.abs(log_odds)))
+def linear_nagelkerke(model: Floats, null: Floats) -> Linearised:
+    """Return Nagelkerke's (1991) R² from mean log likelihoods."""
+    plain, ceiling = linear_cox_snell(model, null), -np.expm1(2 * null)
+    value = plain.value / ceiling
+    by_null = (plain.by_null + 2 * value * (1 - ceiling)) / ceiling
+    return Linearised(value, plain.by_model / ceiling, by_null)
+
+
+def cox_snell(sample: Sample) -> Estimates:
+    return _r_squared(sample, linear_cox_snell)
+
+
+def nagelkerke(sample: Sample) -> Estimates:
+    return _r_squared(sample, linear_nagelkerke)
+
+
+def _r_squared(sample: Sample, linearise: Callable[[Floats, Floats], Linearised]) -> Estimates:
+    """Of the risks as given, against each cluster's own rate. The error is by the delta method."""
+    clusters, outcome = sample.clusters, sample.outcome
+    rate = np.where(sample.has_both_classes, sample.events / clusters.sizes, np.nan)
+    model = sample.log_likelihoods
+    null = np.where(outcome == 1, clusters.spread(np.log(rate)), clusters.spread(np.log1p(-rate)))
+    part = linearise(clusters.mean(model), clusters.mean(null))
+    influence = clusters.spread(part.by_model) * model + clusters.spread(part.by_null) * null
+    return wald(part.value, np.sqrt(clusters.variance_of_mean(influence)), ceiling=1)
 
 
 def is_constant(sample: Sample) -> Mask:
@@ -174,8 +169,8 @@ def separation(sample: Sample) -> Floats:
     return np.where(is_constant(sample), 0, all_below(~is_event) - all_below(is_event))
 
 
-def _wald(value: Floats, se: Floats, floor: float = -np.inf, ceiling: float = np.inf) -> Estimates:
-    # A standard error of zero reflects a degenerate sample, not certainty: give no interval.
+def wald(value: Floats, se: Floats, floor: float = -np.inf, ceiling: float = np.inf) -> Estimates:
+    """A standard error of zero reflects a degenerate sample, not certainty, so has no interval."""
     se = np.where(se < 1e-12, 0, se)
     margin = np.where(se > 0, NORMAL_QUANTILE * se, np.nan)
     return Estimates(

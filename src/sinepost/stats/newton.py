@@ -1,12 +1,13 @@
 """Newton's method for logistic regressions, whose maximum may lie at infinity."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from sinepost.stats.design import Design
+from sinepost.stats.likelihood import Point, logistic_rows
 from sinepost.stats.sample import Floats, Integers, Mask
 
 _MOST_STEPS = 200
@@ -18,22 +19,10 @@ _ALIASED = 1e-10
 _COSTLY_GRAM = 8
 
 
-class Point(NamedTuple):
-    """A log likelihood, and each row's share in its first and second derivatives."""
-
-    value: Floats
-    residual: Floats
-    variance: Floats
-
-
 def evaluate(logit: Floats, events: Floats, weights: Floats) -> Point:
-    # One exponential that cannot overflow serves all three results.
-    odds = np.exp(-np.abs(logit))
-    greater = 1 / (1 + odds)
-    lesser = weights * odds * greater
-    error = events - weights * ~np.signbit(logit)
-    value = (error * logit + weights * np.log(greater)).sum(axis=-1)
-    return Point(value, error + np.copysign(lesser, logit), lesser * greater)
+    """Return `logistic_rows`, with the log likelihood summed over each regression's rows."""
+    value, residual, variance = logistic_rows(logit, events, weights)
+    return Point(value.sum(axis=-1), residual, variance)
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 
 from sinepost.stats.likelihood import Logistic, maximise, poisson, with_normal_prior
-from sinepost.stats.measures import last_information, linearise_r_squared, log_likelihoods
+from sinepost.stats.measures import last_information, linear_cox_snell, linear_nagelkerke
 from sinepost.stats.meta import (
     Pooled,
     cautious_tau2,
@@ -94,9 +94,10 @@ def pool_r_squared(sample: Sample) -> tuple[Pooled, Pooled]:
     clusters, n = sample.clusters, sample.clusters.sizes.astype(np.float64)
     rows = replace(Logistic.of(sample), predictor=np.zeros_like(sample.risk)).condense(1)
     fit = fit_mixed(rows.intercept_only, n.size, logit([sample.outcome.mean()]))
-    model = log_likelihoods(sample.outcome, sample.logit)
-    null = log_likelihoods(sample.outcome, clusters.spread(fit.modes[:, 0]))
+    model = sample.log_likelihoods
+    null = log_expit((2 * sample.outcome - 1) * clusters.spread(fit.modes[:, 0]))
     model_mean, null_mean = model.mean(), fit.marginal.value.sum() / n.sum()
+    means = np.asarray(model_mean), np.asarray(null_mean)
     cox_snell, nagelkerke = (
         pool_weighted(
             part.value
@@ -105,7 +106,7 @@ def pool_r_squared(sample: Sample) -> tuple[Pooled, Pooled]:
             n,
             clusters.variance_of_mean(part.by_model * model + part.by_null * null),
         )
-        for part in linearise_r_squared(np.asarray(model_mean), np.asarray(null_mean))
+        for part in (linear_cox_snell(*means), linear_nagelkerke(*means))
     )
     return cox_snell, nagelkerke
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dposv
 
 from sinepost.stats.design import Design, Matrix, one_thread
 from sinepost.stats.newton import Problem, climb, evaluate, independent_columns
@@ -17,6 +18,9 @@ Firth = Literal["never", "if_separated", "always"]
 _CELLS_AT_A_TIME = 2**16
 _FEWEST_AT_A_TIME = 8
 _MOST_FIRTH_ROUNDS = 100
+_MOST_BARE_STEPS = 6  # too few to seem to converge when the outcomes are separated
+_LAST_BARE_STEP = 1e-4  # in squared standard errors; the next would be about the square of this
+_NEARLY_ALIASED = 1e-9
 
 
 class Fits(NamedTuple):
@@ -107,6 +111,42 @@ def fit_logistic_many(
                 _solve(problem, None if starts is None else starts[fits], intercept, firth)
             )
     return Fits(*(np.concatenate(parts) for parts in zip(*batches, strict=True)))
+
+
+def refit_nearby(
+    columns: Floats,
+    events: Floats,
+    totals: Floats,
+    start: Floats,
+    offset: Floats | float = 0,
+    ridge: Floats | float = 0,
+) -> Floats:
+    """Return `fit_logistic`'s coefficients, when they are near `start`, as in a bootstrap.
+
+    `columns` has a row for each coefficient, the first all ones. A few bare Newton steps nearly
+    always do, at a fraction of the cost of the guarded ones.
+    """
+    position, penalty = start, np.zeros(len(start))
+    penalty[1:] = ridge
+    for _ in range(_MOST_BARE_STEPS):
+        risk = risks_of(offset + position @ columns)
+        expected = totals * risk
+        score = columns @ (events - expected) - penalty * position
+        information = (columns * (expected - expected * risk)) @ columns.T + np.diag(penalty)
+        factor, step, failed = dposv(information, score)
+        if failed or (factor.diagonal() ** 2 < _NEARLY_ALIASED * information.diagonal()).any():
+            break
+        position = position + step
+        if score @ step < _LAST_BARE_STEP:
+            return position
+    share = events / np.where(totals > 0, totals, 1)
+    fit = fit_logistic(columns[1:].T, share, totals, offset=offset, ridge=ridge, start=start)
+    return fit.coefficients
+
+
+def risks_of(log_odds: Floats) -> Floats:
+    """NumPy's exponential is vectorised, and SciPy's `expit` is not."""
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 300)))
 
 
 def _pose(

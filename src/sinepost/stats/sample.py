@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import log_expit
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -113,6 +114,11 @@ class Sample:
         if not self.is_certain.any():
             return exact
         return np.nan_to_num(exact, neginf=_nudged(self.risk), posinf=-_nudged(complement))
+
+    @cached_property
+    def log_likelihoods(self) -> Floats:
+        """Of each row's outcome, given its risk."""
+        return log_expit(np.where(self.outcome == 1, self.logit, -self.logit))
 
     @cached_property
     def ties(self) -> Runs:

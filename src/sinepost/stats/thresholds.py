@@ -126,6 +126,15 @@ def capped_threshold(outcome: ArrayLike, risk: ArrayLike, cap: float, danger: Da
     return float(candidates[allowed[np.lexsort((error[allowed], other[allowed]))[0]]])
 
 
+def midway(threshold: float, risk: Floats) -> float:
+    """Return the threshold that flags the same patients from halfway between two of their risks.
+
+    Where few risks are possible, a refit would otherwise put half of them just under it.
+    """
+    below, above = risk[risk < threshold], risk[risk >= threshold]
+    return float(below.max() + above.min()) / 2 if below.size and above.size else threshold
+
+
 def wilson_interval(count: ArrayLike, total: ArrayLike) -> tuple[Floats, Floats]:
     """Return the 95% score interval of a proportion (Wilson 1927); NaN for a total of zero."""
     count, total = np.asarray(count, dtype=np.float64), np.asarray(total, dtype=np.float64)

@@ -39,8 +39,7 @@ class Boosted:
 
     def final(self) -> tuple[ModelFile, Refit]:
         cohort, columns, tuned = self.fitter.cohort, self.selections[-1].columns, self.tuned[-1]
-        everyone = np.ones_like(cohort.outcome)
-        booster = self.fitter.fit(everyone, columns, tuned.hyperparameters, tuned.rounds)
+        booster = self.fitter.final_booster(columns, tuned.hyperparameters, tuned.rounds)
         model = ModelFile.of(
             trees_of(booster, cohort.variables, columns),
             cohort.variables,

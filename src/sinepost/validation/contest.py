@@ -7,7 +7,8 @@ import numpy as np
 from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection
 from sinepost.validation.folds import Fold, MeanScore, Search, mean_over
-from sinepost.validation.trial import Fitter, Scores, Trial
+from sinepost.validation.splits import Scores
+from sinepost.validation.trial import Fitter, Trial
 
 LEADERS = 2
 """How many rivals go on to a race's second heat. One goes on from there."""

@@ -14,7 +14,7 @@ from sinepost.models.recalibration import (
     Recalibration,
 )
 from sinepost.stats.regression import fit_logistic
-from sinepost.stats.thresholds import Danger, capped_threshold
+from sinepost.stats.thresholds import Danger, capped_threshold, midway
 from sinepost.study.decision import Decision
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.folds import Fold
@@ -80,17 +80,11 @@ def _threshold(outcomes: list[Mask], risks: list[Risks], cap: float, danger: Dan
     together = capped_threshold(np.concatenate(outcomes), np.concatenate(risks), allowed, danger)
     # Each fold gives a tied group a risk of its own, so a threshold for all can fall inside one.
     apart = [
-        _midway(capped_threshold(outcome, risk, cap, danger), risk)
+        midway(capped_threshold(outcome, risk, cap, danger), np.append(risk, [0, 1]))
         for outcome, risk in zip(outcomes, risks, strict=True)
     ]
     cautious = max if danger == "false_positive" else min
     return cautious(together, float(np.average(apart, weights=at_risk)))
-
-
-def _midway(threshold: float, risk: Risks) -> float:
-    """Flag the same patients, from as far as can be from any of their risks."""
-    flagged = risk >= threshold
-    return float(risk[~flagged].max(initial=0) + risk[flagged].min(initial=1)) / 2
 
 
 def _logistic(outcome: Mask, risk: Risks) -> LogisticRecalibration:

@@ -1,21 +1,19 @@
 """Any learner, tuned on a search's inner folds and refitted. Every fit is shared and remembered."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from sinepost.models.learners.interface import Inputs, Learner, Setting, Training
 from sinepost.models.model_file import ModelFile
-from sinepost.stats.measures import log_likelihoods
 from sinepost.stats.sample import Floats, Mask
-from sinepost.stats.thresholds import youden_threshold
-from sinepost.validation.encoded import EncodedCohort, digest_of
+from sinepost.stats.thresholds import midway, youden_threshold
+from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.folds import Search
+from sinepost.validation.refits import remembered
 from sinepost.validation.splits import Split
 from sinepost.validation.workers import Workers
 
@@ -44,7 +42,10 @@ class Developer:
         tried: list[Choice] = []
         for step in self.learner.steps():
             work = [
-                (self._key(fold.split.digest, step), partial(self._trial, fold.split, step))
+                (
+                    f"{self._recipe(step)} {fold.split.digest}",
+                    partial(self._trial, fold.split, step),
+                )
                 for fold in search.folds
             ]
             answers = zip(search.folds, self.workers.gather(work), strict=True)
@@ -66,8 +67,8 @@ class Developer:
             [risk] = fitted.risks(self.inputs.take(np.flatnonzero(scored)))
             return [risk.tolist(), fitted.facts]
 
-        key = self._key(digest_of(training, scored, self.cohort.outcome[training]), [setting])
-        [(risk, facts)] = self.workers.gather([(key, refit)])
+        recipe = self._recipe([setting])
+        risk, facts = remembered(self.workers, self.cohort, recipe, training, scored, refit)
         return np.array(risk), facts
 
     def model(self, setting: Setting, training: Mask) -> ModelFile:
@@ -88,30 +89,14 @@ class Developer:
         )
         risks = self.learner.fit(training, step).risks(self.inputs.take(split.scored))
         scored = outcome[split.scored]
-        weights = np.ones(scored.size) if split.scored_weights is None else split.scored_weights
-        log_odds = logit(risks.clip(1e-7, 1 - 1e-7))
-        losses = -weights * log_likelihoods(scored.astype(float), log_odds)
+        losses = [split.log_losses(scored, risk) for risk in risks]
         return [
             [
-                [
-                    float(loss[view].sum() / max(weights[view].sum(dtype=np.float64), 1)),
-                    threshold_between(scored[view], risk[view]),
-                ]
+                [loss[at], midway(youden_threshold(scored[view], risk[view]), risk[view])]
                 for loss, risk in zip(losses, risks, strict=True)
             ]
-            for view in split.views
+            for at, view in enumerate(split.views)
         ]
 
-    def _key(self, rows: str, settings: Sequence[Setting]) -> str:
-        content = f"{self.inputs.digest} {self.learner.recipe} {rows} {settings}"
-        return hashlib.sha256(content.encode()).hexdigest()[:32]
-
-
-def threshold_between(outcome: Mask, risk: Floats) -> float:
-    """Return Youden's threshold, moved halfway down to the next risk.
-
-    Where few risks are possible, a refit would otherwise put half of them just under it.
-    """
-    threshold = youden_threshold(outcome, risk)
-    below = risk[risk < threshold]
-    return (threshold + float(below.max())) / 2 if below.size else threshold
+    def _recipe(self, settings: Sequence[Setting]) -> str:
+        return f"{self.inputs.digest} {self.learner.recipe} {settings}"

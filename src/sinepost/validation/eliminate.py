@@ -16,8 +16,8 @@ from sinepost.study.learner import Hyperparameters
 from sinepost.validation.choices import Selection, by_hold_out
 from sinepost.validation.encoded import Columns
 from sinepost.validation.folds import Search, deciding_searches, distinct_splits, mean_over
-from sinepost.validation.splits import Split, make_split
-from sinepost.validation.trial import Fitter, Scores, Trial
+from sinepost.validation.splits import Scores, Split, make_split
+from sinepost.validation.trial import Fitter, Trial
 
 Units = NDArray[np.intp]
 """What is dropped whole, by number: variables, or columns."""

@@ -55,7 +55,10 @@ def encode_cohort(
     seed: int,
     folds: Folds,
 ) -> EncodedCohort:
-    cluster, clusters = pd.factorize(rows["cluster"], sort=True)
+    codes, names = pd.factorize(rows["cluster"])
+    # The order settles ties when hospitals are dealt into folds, so letter case must not move it.
+    clusters = sorted(names, key=str.upper)
+    cluster = pd.Index(clusters).get_indexer(names)[codes]
     patient, named = pd.factorize(rows["patient"])
     unnamed = patient < 0
     patient[unnamed] = len(named) + np.arange(unnamed.sum())
@@ -71,7 +74,7 @@ def encode_cohort(
         variables=variables,
         outcome=rows["outcome"].to_numpy(dtype=bool),
         cluster=cluster,
-        clusters=list(clusters),
+        clusters=clusters,
         patient=patient,
         draw=draw,
         seed=seed,

@@ -1,5 +1,7 @@
 """The errors made by flagging each patient at the threshold of the model that scored them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -25,11 +27,11 @@ def confusion_of(table: pd.DataFrame) -> Confusion:
     return Confusion(*(table[cell].to_numpy(np.float64, na_value=np.nan) for cell in CELLS))
 
 
-def with_rates(table: pd.DataFrame) -> pd.DataFrame:
+def with_rates(table: pd.DataFrame, names: Iterable[str] = ERROR_RATES) -> pd.DataFrame:
     """Add `n`, and each rate with its interval, to a table of the four counts."""
     confusion = confusion_of(table)
     rates = {}
-    for name in ERROR_RATES:
+    for name in names:
         rates[name] = confusion.rate(name)
         rates[f"{name}_lower"], rates[f"{name}_upper"] = wilson_interval(*confusion.fraction(name))
     return table.assign(n=sum(table[cell] for cell in CELLS), **rates)

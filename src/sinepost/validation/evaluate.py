@@ -8,6 +8,7 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.stats import measures
 from sinepost.stats.sample import Integers, Sample
+from sinepost.validation.measures import MEASURES
 
 
 def evaluate_clusters(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -17,16 +18,7 @@ def evaluate_clusters(predictions: pd.DataFrame) -> pd.DataFrame:
     blank, and `note` says why.
     """
     names, sample = sort_predictions(predictions)
-    cox_snell, nagelkerke = measures.r_squared(sample)
-    estimates = {
-        "c": measures.concordance(sample),
-        "oe": measures.observed_over_expected(sample),
-        "intercept": measures.calibration_intercept(sample),
-        "slope": measures.calibration_slope(sample),
-        "cox_snell": cox_snell,
-        "brier": measures.brier_score(sample),
-        "nagelkerke": nagelkerke,
-    }
+    estimates = {name: measure.estimate(sample) for name, measure in MEASURES.items()}
     return pd.DataFrame(
         {
             "cluster": names,

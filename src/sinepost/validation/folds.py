@@ -12,8 +12,7 @@ from sinepost.errors import InputError
 from sinepost.study.folds import FEWEST_FOR_HOSPITAL_FOLDS, Folds
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.layouts import choose_layout, deal
-from sinepost.validation.splits import Split, make_split
-from sinepost.validation.trial import Scores
+from sinepost.validation.splits import Scores, Split, make_split
 
 FINAL = ""
 """What the final model holds out. No hospital has a blank name."""

@@ -83,7 +83,7 @@ def _usual(source: FurtherColumns, declared: list[Group]) -> list[Group]:
     names = sorted(source.names)
     if isinstance(source.source, Extracts):
         # An extract's own age may be in days or months.
-        has_age = "age" in source.source.ambulance.columns or "pcrage" in names
+        has_age = "age_years" in source.background
         names = ["age_years", *names] if has_age else names
     taken = {folded(name) for group in declared for name in (group.column, group.title)}
     groups = []
@@ -137,7 +137,7 @@ def _levels(column: pd.Series, group: Group, is_predictor: bool) -> pd.Series:
         raise InputError(f"groups: {group.column} holds no numbers, so it cannot have edges.")
     labels = _band_labels(edges, folded(group.title) == "age" or bool((known % 1 == 0).all()))
     bands = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers, "right"))
-    # Text among the numbers, such as "90+", is a group of its own.
+    # Text among the numbers, such as "infant", is a group of its own.
     order = list(dict.fromkeys([*labels, *sorted(words.dropna().unique())]))
     levels = pd.Series(pd.Categorical.from_codes(bands, order), column.index)
     return levels.fillna(words.astype(levels.dtype)).cat.remove_unused_categories()

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from sinepost.stats.meta import regress_reml
-from sinepost.validation.pool import LARGE_CLUSTER, SCALES
+from sinepost.validation.measures import MEASURES
+from sinepost.validation.pool import LARGE_CLUSTER
 
-_MEASURES = ("c", "oe", "slope")
+_EXPLAINED = ("c", "oe", "slope")
 # Not the event rate: chance moves it and O:E together, which would pass for a trend.
 _FEATURES = ("mean_risk", "spread", "n")
 _FEWEST_CLUSTERS = 5
@@ -23,8 +24,8 @@ def explain_heterogeneity(performance: pd.DataFrame, mix: pd.DataFrame) -> pd.Da
     events = performance["events"]
     is_large = np.minimum(events, performance["n"] - events) >= LARGE_CLUSTER
     rows = []
-    for measure in _MEASURES:
-        used, scale = is_large & (performance[f"{measure}_se"] > 0), SCALES[measure]
+    for measure in _EXPLAINED:
+        used, scale = is_large & (performance[f"{measure}_se"] > 0), MEASURES[measure].scale
         if used.sum() < _FEWEST_CLUSTERS:
             continue
         value, se = performance.loc[used, [measure, f"{measure}_se"]].to_numpy().T

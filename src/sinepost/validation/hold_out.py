@@ -14,7 +14,8 @@ from sinepost.study.decision import Decision
 from sinepost.study.folds import Folds
 from sinepost.validation.decision import Decided, Risks, decide
 from sinepost.validation.encoded import EncodedCohort, Mask
-from sinepost.validation.folds import FINAL, Fold, Search, plan_searches, rows_left_by, rows_of
+from sinepost.validation.folds import FINAL, Fold, Search, plan_searches
+from sinepost.validation.refits import each_hold_out
 from sinepost.validation.workers import Workers
 
 
@@ -67,11 +68,10 @@ def hold_out(
         own = [fold for fold in whole[at].folds if fold.number in used]
         return decide(cohort, own, lambda *rows: main.out_of_fold(at, *rows), decision)
 
-    def develop(name: str) -> tuple[dict[str, Any], list[str]]:
-        held_out, decided = rows_of(cohort, name), decided_by(search_of[name])
-        training = rows_left_by(cohort, held_out, folds)
+    def develop(name: str, training: Mask, held_out: Mask) -> tuple[dict[str, Any], list[str]]:
+        decided = decided_by(search_of[name])
         if name == FINAL:
-            model, refit = workers.run(main.final)
+            model, refit = main.final()
             final.append(model.replace(**dict(decided)))
         else:
             refit = main.refit(search_of[name], training, held_out)
@@ -88,9 +88,9 @@ def hold_out(
             **decided.figures(),
         }, refit.variables
 
-    names = [*cohort.clusters, FINAL]
     inner = sum(len(search.folds) for search in searches) * decision.is_learnt
-    answers = workers.for_each(develop, names, Progress("fit", len(cohort.clusters) + inner))
+    progress = Progress("fit", len(cohort.clusters) + 1 + inner)
+    answers = each_hold_out(cohort, workers, folds, develop, progress)
     risks = pd.DataFrame({"risk": risk} | ({"threshold": threshold} if decision.cap else {}))
     chosen = [(row["held_out"], variable) for row, variables in answers for variable in variables]
     return HeldOut(

@@ -1,13 +1,11 @@
 """What the hospitals' results say together, and what to expect at a new one."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from sinepost.stats import one_stage
 from sinepost.stats.measures import is_constant, separation
@@ -17,6 +15,7 @@ from sinepost.stats.sample import Floats, Mask, Sample
 from sinepost.stats.thresholds import wilson_interval
 from sinepost.validation.errors import ERROR_RATES, confusion_of
 from sinepost.validation.evaluate import sort_predictions
+from sinepost.validation.measures import LOGIT, MEASURES, Scale
 
 LARGE_CLUSTER = 25
 """The events, and the non-events, that a cluster needs for its own estimates to be near normal."""
@@ -34,29 +33,8 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class _Scale:
-    """The scale on which a measure is taken to vary normally between clusters."""
-
-    name: str
-    forward: Callable[[Any], Any]
-    derivative: Callable[[Any], Any]
-    back: Callable[[Any], Any]
-
-
-_RAW = _Scale("raw", np.positive, np.ones_like, np.positive)
-_AT_MOST_ONE = replace(_RAW, back=partial(np.minimum, 1))
-_LOG = _Scale("log", np.log, np.reciprocal, lambda x: np.exp(np.minimum(x, 700)))
-_LOGIT = _Scale("logit", logit, lambda p: 1 / (p * (1 - p)), expit)
-SCALES = {
-    "c": _LOGIT,
-    "oe": _LOG,
-    "intercept": _RAW,
-    "slope": _RAW,
-    "cox_snell": _AT_MOST_ONE,
-    "brier": _LOGIT,
-    "nagelkerke": _AT_MOST_ONE,
-}
+_MODELLED = ("oe", "intercept", "slope", "cox_snell", "nagelkerke")
+"""Measures whose weighted mean over small clusters would be biased, and so have a model."""
 
 
 class _NotEstimableError(Exception):
@@ -64,7 +42,7 @@ class _NotEstimableError(Exception):
 
 
 def pool_clusters(
-    predictions: pd.DataFrame, performance: pd.DataFrame, measures: Iterable[str] = SCALES
+    predictions: pd.DataFrame, performance: pd.DataFrame, measures: Iterable[str] = MEASURES
 ) -> pd.DataFrame:
     """Return one row for each measure, given predictions and their `evaluate_clusters` table.
 
@@ -103,7 +81,7 @@ def pool_rates(fractions: Mapping[str, tuple[Floats, Floats]]) -> pd.DataFrame:
         counted = totals > 0
         notes = _left_out(~counted, "nobody in the denominator")
         pool = partial(_pool_rate, counts[counted], totals[counted])
-        rows.append(_row(rate, _LOGIT, counted, notes, pool))
+        rows.append(_row(rate, LOGIT, counted, notes, pool))
     return _table(rows)
 
 
@@ -112,7 +90,7 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _row(
-    measure: str, scale: _Scale, counted: Mask, notes: list[str], pool: Callable[[], dict[str, Any]]
+    measure: str, scale: Scale, counted: Mask, notes: list[str], pool: Callable[[], dict[str, Any]]
 ) -> dict[str, Any]:
     row: dict[str, Any] = {"measure": measure, "clusters": int(counted.sum()), "scale": scale.name}
     try:
@@ -143,7 +121,7 @@ def _pool_rate(counts: Floats, totals: Floats) -> dict[str, Any]:
         method = "single hospital" if counts.size == 1 else "all patients together"
         return {"estimate": count / total, "lower": lower, "upper": upper, "method": method}
     pooled = one_stage.pool_logit_rate(counts, totals)
-    return _on_natural_scale(pooled, _LOGIT, "one-stage binomial-normal")
+    return _on_natural_scale(pooled, LOGIT, "one-stage weighted mean, binomial-normal")
 
 
 class _Pooling:
@@ -158,7 +136,8 @@ class _Pooling:
 
     def row(self, measure: str) -> dict[str, Any]:
         counted, notes = self._counted(measure)
-        return _row(measure, SCALES[measure], counted, notes, partial(self._pool, measure, counted))
+        pool = partial(self._pool, measure, counted)
+        return _row(measure, MEASURES[measure].scale, counted, notes, pool)
 
     def _counted(self, measure: str) -> tuple[Mask, list[str]]:
         """Return the clusters that inform a measure, and a note for each kind that cannot."""
@@ -176,6 +155,8 @@ class _Pooling:
                 "one risk for every patient": self.is_large & is_constant(self.sample),
                 "perfect separation, so an infinite slope": self.is_large & (self.separation != 0),
             }
+        elif measure not in _MODELLED:
+            left_out = {"no estimate": self.performance[measure].isna().to_numpy()}
         counted = np.ones_like(self.is_large)
         notes = []
         for reason, clusters in left_out.items():
@@ -184,19 +165,18 @@ class _Pooling:
         return counted, notes
 
     def _pool(self, measure: str, counted: Mask) -> dict[str, Any]:
-        scale, own = SCALES[measure], self.performance[counted]
+        scale, own = MEASURES[measure].scale, self.performance[counted]
         if len(own) == 1:
             return _only_cluster(measure, own.iloc[0])
         value, se = own[measure].to_numpy(), own[f"{measure}_se"].to_numpy()
         if self.is_large.all() and (se > 0).all():
             pooled = pool_reml(scale.forward(value), (se * scale.derivative(value)) ** 2)
             return _on_natural_scale(pooled, scale, "two-stage REML")
-        if measure in ("c", "brier"):
-            n, events = own["n"].to_numpy(np.float64), own["events"].to_numpy()
-            weights = events * (n - events) / n if measure == "c" else n
-            return _weighted_proportion(value, weights, se)
-        method, pooled = self._model(measure, counted)
-        return _on_natural_scale(pooled, scale, f"one-stage {method}")
+        if measure in _MODELLED:
+            method, pooled = self._model(measure, counted)
+            return _on_natural_scale(pooled, scale, f"one-stage {method}")
+        n, events = own["n"].to_numpy(np.float64), own["events"].to_numpy()
+        return _weighted_mean(value, events * (n - events) / n if measure == "c" else n, se, scale)
 
     def _model(self, measure: str, counted: Mask) -> tuple[str, Pooled]:
         sample = self.sample
@@ -205,7 +185,7 @@ class _Pooling:
         if measure == "oe":
             if not sample.risk.any():
                 raise _NotEstimableError("every risk is 0")
-            return "Poisson-normal", one_stage.pool_log_oe(sample)
+            return "weighted mean, Poisson-normal", one_stage.pool_log_oe(sample)
         if not sample.has_both_classes.any():
             raise _NotEstimableError("no hospital has both events and non-events")
         if measure == "intercept":
@@ -232,17 +212,18 @@ def _only_cluster(measure: str, own: pd.Series) -> dict[str, Any]:
     }
 
 
-def _weighted_proportion(value: Floats, weights: Floats, se: Floats) -> dict[str, Any]:
-    """Average on the natural scale, where 0 and 1 are finite; build intervals on the logit."""
-    method = "one-stage weighted mean"
-    if (value == value[0]).all() and value[0] in (0, 1):
-        return {"estimate": value[0], "lower": np.nan, "method": method}
-    pooled = pool_weighted(value, weights, se**2)
-    on_logit = pooled.rescale(logit(pooled.estimate), _LOGIT.derivative(pooled.estimate))
-    return _on_natural_scale(on_logit, _LOGIT, method)
+def _weighted_mean(value: Floats, weights: Floats, se: Floats, scale: Scale) -> dict[str, Any]:
+    """Average on the natural scale, where every value is finite; build intervals on `scale`."""
+    method, pooled = "one-stage weighted mean", pool_weighted(value, weights, se**2)
+    with np.errstate(divide="ignore"):
+        centre = scale.forward(pooled.estimate)
+    if np.isinf(centre):
+        return {"estimate": pooled.estimate, "lower": np.nan, "method": method}
+    rescaled = pooled.rescale(centre, float(scale.derivative(pooled.estimate)))
+    return _on_natural_scale(rescaled, scale, method)
 
 
-def _on_natural_scale(pooled: Pooled, scale: _Scale, method: str) -> dict[str, Any]:
+def _on_natural_scale(pooled: Pooled, scale: Scale, method: str) -> dict[str, Any]:
     values = scale.back(
         np.array([pooled.estimate, *pooled.interval(), *pooled.prediction_interval()])
     )

@@ -1,6 +1,7 @@
 """The rows of one inner fit, thinned where an outcome is rare."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,23 @@ class Split:
     """Not trained on, because their patient is on the other side."""
     unscored_rows: tuple[int, ...]
     """For each view, not scored because their patient is held out."""
+
+    def log_losses(self, outcome: Mask, risk: NDArray[np.floating]) -> list[float]:
+        """Return each view's mean log loss, given the scored rows' outcomes and risks."""
+        weights = np.ones(len(outcome)) if self.scored_weights is None else self.scored_weights
+        chance = np.maximum(np.where(outcome, risk, 1 - risk), 1e-7)
+        loss = -weights * np.log(chance, dtype=np.float64)
+        return [float(loss[view].sum() / max(weights[view].sum(), 1)) for view in self.views]
+
+
+class Scores(NamedTuple):
+    rounds: list[int]
+    """The numbers of trees at which the fit was scored."""
+    c: list[list[float]]
+    """By the split's view, then by number of trees, as is `log_loss`."""
+    log_loss: list[list[float]]
+    gains: list[tuple[int, float]]
+    """Column and total gain, if they were asked for."""
 
 
 def make_split(

@@ -1,6 +1,5 @@
 """Every fit of a validation, as a pure function that is remembered by its content."""
 
-import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +16,8 @@ from sinepost.models.boosting import bin_rows, boost, column_gains, predict_risk
 from sinepost.stats.concordance import c_statistic
 from sinepost.study.learner import Hyperparameters, Learner
 from sinepost.validation.encoded import Columns, EncodedCohort, Mask, digest_of
-from sinepost.validation.splits import Split
+from sinepost.validation.refits import remembered
+from sinepost.validation.splits import Scores, Split
 from sinepost.validation.workers import Workers
 
 SPARE_ENTRIES = 30_000_000
@@ -28,16 +28,6 @@ class Trial(NamedTuple):
     split: Split
     columns: Columns
     hyperparameters: Hyperparameters
-
-
-class Scores(NamedTuple):
-    rounds: list[int]
-    """The numbers of trees at which the fit was scored."""
-    c: list[list[float]]
-    """By the split's view, then by number of trees, as is `log_loss`."""
-    log_loss: list[list[float]]
-    gains: list[tuple[int, float]]
-    """Column and total gain, if they were asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +52,7 @@ class Fitter:
         asked = f"{self.learner.stops} {gains}"
         work = [
             (
-                self._key(f"{trial.split.digest} {asked}", trial.columns, trial.hyperparameters),
+                f"{trial.split.digest} {asked} {self._recipe(*trial[1:])}",
                 partial(self._score, trial, gains),
             )
             for trial in trials
@@ -78,14 +68,25 @@ class Fitter:
         rounds: int,
     ) -> NDArray[np.float64]:
         def risks() -> list[float]:
-            booster = self.fit(training, columns, hyperparameters, rounds)
+            booster = self._fit(training, columns, hyperparameters, rounds)
             return predict_risks(booster, self.cohort.matrix[held_out][:, columns]).tolist()
 
-        rows = digest_of(training, held_out, self.cohort.outcome[training])
-        key = self._key(f"{rows} {rounds}", columns, hyperparameters)
-        return np.array(self.workers.gather([(key, risks)])[0])
+        recipe = f"{self._recipe(columns, hyperparameters)} {rounds}"
+        return np.array(remembered(self.workers, self.cohort, recipe, training, held_out, risks))
 
-    def fit(
+    def final_booster(
+        self, columns: Columns, hyperparameters: Hyperparameters, rounds: int
+    ) -> xgboost.Booster:
+        everyone = np.ones_like(self.cohort.outcome)
+
+        def saved() -> str:
+            return self._fit(everyone, columns, hyperparameters, rounds).save_raw("json").decode()
+
+        recipe = f"final {self._recipe(columns, hyperparameters)} {rounds}"
+        text = remembered(self.workers, self.cohort, recipe, everyone, ~everyone, saved)
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(text, "ascii"))
+
+    def _fit(
         self, training: Mask, columns: Columns, hyperparameters: Hyperparameters, rounds: int
     ) -> xgboost.Booster:
         """Fit on every training row, unweighted."""
@@ -106,15 +107,11 @@ class Fitter:
             used = column_gains(booster) if gains else {}
             del booster  # it refers to the binned rows, which another thread may now take
         outcome = self.cohort.outcome[split.scored]
-        weights = np.ones(len(outcome)) if split.scored_weights is None else split.scored_weights
-        losses = [weights * _log_losses(outcome, risk) for risk in risks]
+        losses = [split.log_losses(outcome, risk) for risk in risks]
         return Scores(
             learner.stops,
             [[c_statistic(outcome[view], risk[view]) for risk in risks] for view in split.views],
-            [
-                [float(loss[view].sum() / max(weights[view].sum(), 1)) for loss in losses]
-                for view in split.views
-            ],
+            [list(by_stop) for by_stop in zip(*losses, strict=True)],
             [(int(prepared.columns[column]), gain) for column, gain in used.items()],
         )
 
@@ -142,12 +139,7 @@ class Fitter:
         binned = bin_rows(training, outcome, split.training_weights, self.learner)
         return _Prepared((split.digest, columns), used, binned, scored, training.nnz + scored.nnz)
 
-    def _key(self, fit: str, columns: Columns, hyperparameters: Hyperparameters) -> str:
+    def _recipe(self, columns: Columns, hyperparameters: Hyperparameters) -> str:
         # Through floats, so that 5 and 5.0 are one setting.
         values = [float(value) for _, value in hyperparameters]
-        content = f"{self._context} {fit} {values}".encode() + np.array(columns, np.int32).tobytes()
-        return hashlib.sha256(content).hexdigest()[:32]
-
-
-def _log_losses(outcome: Mask, risk: NDArray[np.float32]) -> NDArray[np.float64]:
-    return -np.log(np.maximum(np.where(outcome, risk, 1 - risk), 1e-7), dtype=np.float64)
+        return f"{self._context} {values} {digest_of(np.array(columns))}"

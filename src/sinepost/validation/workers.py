@@ -3,6 +3,7 @@
 They are threads: XGBoost releases the interpreter while it fits, and threads share the data.
 """
 
+import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,13 +25,13 @@ class ShardFinished(Exception):
 
 class Workers:
     def __init__(
-        self, threads: int = 1, cache: Cache | None = None, shard: slice | None = None
+        self, cores: int = 1, cache: Cache | None = None, shard: slice | None = None
     ) -> None:
-        if threads < 1:
+        if cores < 1:
             raise InputError("cores should be at least 1.")
         self.fits = 0
         """Pieces of work done, as against shared or found in the cache."""
-        self._threads = threads
+        self.cores = cores
         self._cache = cache
         self._shard = shard
         self._lock = threading.Lock()
@@ -43,8 +44,8 @@ class Workers:
         own = items[self._shard or slice(None)]
         progress.total *= len(own) / len(items) if self._shard else 1
         self._progress = progress
-        self._pool = ThreadPoolExecutor(self._threads)
-        callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self._threads))
+        self._pool = ThreadPoolExecutor(self.cores)
+        callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self.cores))
         try:
             answers = list(callers.map(caller, own))
         finally:
@@ -57,12 +58,16 @@ class Workers:
         return answers
 
     def gather(self, work: Sequence[tuple[str, Callable[[], Any]]]) -> list[Any]:
-        """Return each function's answer, which must suit JSON. Equal keys mean equal answers."""
+        """Return each function's answer, which must suit JSON.
+
+        Each comes with a recipe: text that differs whenever the answer could.
+        """
+        keys = [hashlib.sha256(recipe.encode()).hexdigest()[:32] for recipe, _ in work]
         with self._lock:
-            for key, function in work:
+            for key, (_, function) in zip(keys, work, strict=True):
                 if key not in self._asked:
                     self._asked[key] = self._pool.submit(self._answer, key, function)
-            futures = [self._asked[key] for key, _ in work]
+            futures = [self._asked[key] for key in keys]
         answers = []
         for future in futures:
             answers.append(future.result())
