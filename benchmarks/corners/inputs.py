@@ -28,6 +28,36 @@ EQUATION = {
     "numeric": {"age_years": -0.008},
     "categorical": {"icntype": {"none": 0, "IV": -0.6, "IO": -2.0}},
 }
+ANALYSES = {
+    "compare": {},
+    "points": {},
+    "update": {
+        "equation": EQUATION,
+        "extend": {"numeric": ["newsscore"], "categorical": ["mobitemused"]},
+    },
+    "triage": {"repeats": 5},
+}
+_COHORT = {"file": "cohort.csv", **ROLES}
+_EXTERNAL = {"external": "results/study/model/model.json"}
+_FOLLOW_UP = {
+    "complete_through": "2024-03-01",
+    "records": {
+        "file": "admissions.csv",
+        "system": "ICD-10",
+        "patient": "patient",
+        "date": "admitted",
+        "codes": "diagnosis",
+    },
+}
+# How each study differs from the plain one.
+_STUDIES = {
+    "study": {},
+    "analyses": {"model": "none", **ANALYSES},
+    "decision": {"decision": {"cap": 0.05, "recalibrate": "logistic"}},
+    "groups": _EXTERNAL | {"groups": {"columns": ["initialpresentation", "obspulsemanual"]}},
+    "follow_up": {"cohort": _COHORT | {"outcome": None, "follow_up": _FOLLOW_UP}},
+    "external": _EXTERNAL,
+}
 
 
 @dataclass(frozen=True)
@@ -38,21 +68,25 @@ class Shape:
     prevalence: float = 0.12
     levels: int | None = None
     """Of the crew's impression, in place of its usual 99."""
+    records: int | None = None
+    """Of the ambulance extract. The generator has no setting for levels or prevalence."""
 
 
 SHAPES = {
-    "tiny": Shape("Tiny", rows=600, hospitals=4),
-    "usual": Shape("Usual"),
-    "tenfold": Shape("Ten times", rows=200_000),
-    "hospitals": Shape("1,000 hospitals", hospitals=1_000),
+    "tiny": Shape("Tiny", rows=600, hospitals=4, records=2_000),
+    "usual": Shape("Usual", records=33_000),
+    "tenfold": Shape("Ten times", rows=200_000, records=330_000),
+    "hospitals": Shape("1,000 hospitals", hospitals=1_000, records=33_000),
     "levels": Shape("5,000 levels", levels=5_000),
     "rare": Shape("1% outcome", prevalence=0.01),
     "even": Shape("50% outcome", prevalence=0.5),
 }
 
 
-def write_cohort(shape, folder):
-    """Write `cohort.csv`, the `admissions.csv` that followed, and a plain `study.yaml`."""
+def write_inputs(shape, folder):
+    """Write a cohort, the admissions that followed it, and its studies, unless they are there."""
+    if folder.exists():
+        return
     random = np.random.default_rng(SEED)
     frame = synthetic_cohort(shape.rows, hospitals=shape.hospitals, seed=SEED).frame
     log_odds = logit(frame["true_risk"].to_numpy())
@@ -65,18 +99,12 @@ def write_cohort(shape, folder):
     frame["outcome"] = random.binomial(1, frame["true_risk"])
     frame["arrived"] = FIRST_DAY + pd.to_timedelta(random.integers(0, DAYS, shape.rows), "D")
     frame = frame[[*ROLES.values(), "true_risk", *NUMERIC, *CATEGORICAL]]
+    folder.mkdir()
     frame.to_csv(folder / "cohort.csv", index=False)
     _admissions(frame, random).to_csv(folder / "admissions.csv", index=False)
-    write_study(folder / "study.yaml")
-
-
-def write_study(path, **sections):
-    study = {
-        "name": path.stem,
-        "cohort": {"file": "cohort.csv", **ROLES},
-        "predictors": {"numeric": NUMERIC, "categorical": CATEGORICAL},
-    }
-    path.write_text(yaml.safe_dump(study | sections, sort_keys=False))
+    plain = {"cohort": _COHORT, "predictors": {"numeric": NUMERIC, "categorical": CATEGORICAL}}
+    for name, sections in _STUDIES.items():
+        (folder / f"{name}.yaml").write_text(yaml.safe_dump({"name": name} | plain | sections))
 
 
 def _long_tailed(levels, rows, random):
