@@ -19,8 +19,8 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 def demo() -> None:
     install(".")
-    cores = str(os.cpu_count() or 1)
-    run("snakemake", "--cores", cores, "--rerun-incomplete", "--quiet", "rules", "progress", "host")
+    print("Running a study of invented patients. Each stage prints a line as it ends.", flush=True)
+    run("snakemake", "--cores", "all", "--quiet", "rules", "progress", "host", quietly=True)
     print(f"The report is {ROOT / 'results' / 'synthetic' / 'report.html'}")
 
 
@@ -42,15 +42,23 @@ def install(requirement: str) -> None:
         return
     print("Installing into .venv; this takes about a minute, once.", flush=True)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    run("python", "-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", requirement)
+    pip = ("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+    run(*pip, "-c", "constraints.txt", "-e", requirement)
     done.touch()
 
 
-def run(program: str, *arguments: str) -> None:
+def run(program: str, *arguments: str, quietly: bool = False) -> None:
+    """Exit if the program fails. `quietly` holds its standard error back until then."""
     path = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
-    command = [str(PROGRAMS / program), *arguments]
-    if status := subprocess.run(command, cwd=ROOT, env=os.environ | {"PATH": path}).returncode:
-        sys.exit(status)
+    done = subprocess.run(
+        [str(PROGRAMS / program), *arguments],
+        cwd=ROOT,
+        env=os.environ | {"PATH": path},
+        stderr=subprocess.PIPE if quietly else None,
+    )
+    if done.returncode:
+        sys.stderr.buffer.write(done.stderr or b"")
+        sys.exit(done.returncode)
 
 
 if __name__ == "__main__":
@@ -61,4 +69,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("task", choices=tasks)
-    tasks[parser.parse_args().task]()
+    try:
+        tasks[parser.parse_args().task]()
+    except KeyboardInterrupt:
+        sys.exit("Stopped.")

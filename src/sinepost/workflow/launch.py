@@ -15,7 +15,6 @@ from sinepost.workflow.lock import locked
 from sinepost.workflow.plan import STUDY_VARIABLE, WORKFLOW, Plan, require_files
 
 SLURM_PROFILE = WORKFLOW / "profiles" / "slurm"
-LOG_LINES_SHOWN = 40
 
 
 class WorkflowFailed(Exception):
@@ -25,7 +24,7 @@ class WorkflowFailed(Exception):
 def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] = ()) -> Path:
     """Bring a study's results up to date, and return their folder.
 
-    Snakemake's own chatter goes to a log, unless the caller has arguments for it.
+    Snakemake's own messages go to a log, shown on failure, unless the caller has arguments for it.
     """
     plan = Plan(load_study(study_file))
     require_files(plan.study, study_file.parent)
@@ -46,9 +45,8 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
     with locked(results):  # refuses if a run that began at the same moment got there first
         if problems.exists():
             raise InputError(*problems.read_text(encoding="utf-8").splitlines())
-        said = log.read_text(encoding="utf-8", errors="replace").splitlines()
-    ending = f"Snakemake stopped with status {status}." + (f" Its log is {log}" if said else "")
-    raise WorkflowFailed("\n".join([*said[-LOG_LINES_SHOWN:], ending]))
+        said = log.read_text(encoding="utf-8", errors="replace")
+    raise WorkflowFailed(f"{said}Snakemake stopped with status {status}.")
 
 
 def _command(cores: int, forced_stages: list[str], arguments: Sequence[str]) -> list[str]:
@@ -60,7 +58,8 @@ def _command(cores: int, forced_stages: list[str], arguments: Sequence[str]) -> 
         # Named, or a folder of the user's called `default` would be taken for it.
         *("--workflow-profile", str(folder / "profiles" / "default")),
         *(("--forcerun", *forced_stages) if forced_stages else ()),
-        *("--cores", str(cores), *arguments),
+        # `--quiet all` would hide errors too.
+        *("--cores", str(cores), *(arguments or ("--quiet", "rules", "progress", "host"))),
     ]
 
 
