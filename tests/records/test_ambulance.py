@@ -4,6 +4,8 @@ from tables import table
 
 from sinepost.errors import InputError
 from sinepost.records.ambulance import read_ambulance
+from sinepost.records.vital_signs import well_known
+from sinepost.study.ambulance_layouts import KNOWN, Layout
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
@@ -250,6 +252,35 @@ def test_no_pattern_picks_up_an_id_a_time_or_the_journey_among_the_real_columns(
         "icpcatheterfirsttimesize",
         "pocendcode",
     }
+
+
+def test_a_service_is_added_by_its_layout_alone(saved, monkeypatch):
+    other = Layout(
+        roles={"record": ["case"], "time": ["called"], "age": ["years"], "left_scene": ["left"]},
+        after_decision=["fate_*"],
+        ids_and_times=["drug_at"],
+        items=["drug"],
+        timed_by={"drug": "drug_at"},
+        ranges={"beats": (5, 220)},
+        vital_signs={"beats": "pulse"},
+    )
+    joined = KNOWN.joined(other)
+    for name, own in vars(joined).items():
+        monkeypatch.setitem(vars(KNOWN), name, own)
+    rows = table("""
+        case | years | beats | drug     | drug_at | fate_code
+        a    | 44    | 400   | aspirin  | 09:10   | 1
+        a    | 44    | 400   | morphine | 09:50   | 1
+        b    | 71    | 80    |          |         | 2
+    """)
+    rows = rows.assign(called="2019-07-01 09:00", left="2019-07-01 09:30")
+    extract = AmbulanceExtract(file=saved(rows.assign(drug_at="2019-07-01 " + rows["drug_at"])))
+
+    found = read_ambulance(extract, Predictors(numeric=["age_years", "beats"], categorical="*"))
+
+    made = found.predictors.drop(columns="previous_contact_24h").fillna(-1).to_dict("list")
+    assert made == {"age_years": [44, 71], "beats": [-1, 80], "drug=aspirin": [True, False]}
+    assert well_known("beats") == ("Pulse", "beats/min", (5, 220))
 
 
 def test_other_services_columns_are_read_through_a_mapping(saved):

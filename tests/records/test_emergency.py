@@ -4,7 +4,7 @@ from tables import table
 
 from sinepost.errors import InputError
 from sinepost.records.emergency import read_emergency
-from sinepost.records.emergency_layouts import recognise
+from sinepost.records.emergency_layouts import LAYOUTS, recognise
 from sinepost.records.emergency_table import open_emergency
 from sinepost.study.extracts import EmergencyExtract
 
@@ -182,9 +182,24 @@ def test_every_problem_is_reported_at_once(saved):
     assert "AGE_AT_ARRIVAL" in age
 
 
-def test_dates_with_no_time_of_day_are_refused(saved):
-    with pytest.raises(InputError, match="arrival_time"):
-        read(file=saved(dars("STUDY_ID \n P \n Q", without=["ARRIVAL_TIME"])))
+def test_with_dates_alone_two_attendances_in_a_day_are_not_duplicates(saved):
+    rows = dars("STUDY_ID \n P \n P", without=["ARRIVAL_TIME"]).assign(RECORD_IDENTIFIER=["1", "2"])
+
+    assert len(read(file=saved(rows)).attendances) == 2
+
+
+def test_a_layout_is_added_by_its_names_alone(saved, monkeypatch):
+    names = {"site": "Place", "arrival": "Came", "status": "Went", "treatments": "Did"}
+    layout = {role: [name] for role, name in names.items()} | {"investigations": ["Test_#"]}
+    monkeypatch.setitem(LAYOUTS, "another", layout)
+    rows = """
+        Place | Came             | Went | Test_1 | Test_2 | Did
+        A1    | 2019-07-01 10:00 | 03   | 06     | 21     | 99
+    """
+
+    [found] = read(file=saved(rows)).attendances.itertuples()
+
+    assert (found.site, found.status, found.investigations) == ("A1", "03", "06,21")
 
 
 def test_the_real_dars_header_needs_no_mapping(shared, tmp_path):

@@ -39,6 +39,16 @@ def answer(usual, changes, **settings):
     return answers(coded([usual | changes, usual], **settings).rows["outcome"])[0]
 
 
+def test_each_row_of_a_mixed_file_is_coded_as_it_would_be_alone():
+    hes = [HES | change for change in ({}, {"status": "01"}, {"investigations": "01"})] * 10
+    ecds = [ECDS | change for change in ({}, {"destination": WARD}, {"destination": None})]
+
+    mixed = coded(hes + ecds).rows
+
+    assert answers(mixed["outcome"]) == ["yes", "no", "no"] * 10 + ["yes", "no", "unknown"]
+    assert mixed.equals(pd.concat([coded(hes).rows, coded(ecds).rows], ignore_index=True))
+
+
 def test_the_protocols_three_patients_are_yes_yes_no():
     patients = table("""
         AEDEPTTYPE | AEARRIVALMODE | AEATTENDCAT | INVEST2_01 | INVEST2_02 | TREAT2_01 | TREAT2_02 | AEATTENDDISP

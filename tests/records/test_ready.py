@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from tables import table
 
@@ -19,9 +20,11 @@ VISITS = table("""
 """)
 
 
-def build(frame=VISITS, numeric=("age",), **columns):
+def build(frame=VISITS, numeric=("age",), possible=None, **columns):
     settings = CohortColumns(**{"outcome": "died", "cluster": "site", "key": "id"} | columns)
-    return ready_cohort(table_of_frame(frame, "visits"), settings, Predictors(numeric=numeric))
+    return ready_cohort(
+        table_of_frame(frame, "visits"), settings, Predictors(numeric=numeric), possible
+    )
 
 
 def test_every_row_is_in_the_cohort_or_counted_out():
@@ -40,6 +43,62 @@ def test_every_row_is_in_the_cohort_or_counted_out():
         "No hospital": 1,
         "Outcome unknown": 1,
     }
+
+
+def visits(**columns):
+    frame = pd.DataFrame(columns)
+    return frame.assign(id=frame.index.map("{:03}".format), died=0, site=frame.get("site", "A"))
+
+
+def test_impossible_values_are_blanked_and_counted():
+    frame = visits(
+        temp=[368, *[36.8] * 199], lactate=[-1, 30, *[2] * 198], hr=[23, 999, *[9] * 198]
+    )
+
+    cohort = build(frame, ["temp", "lactate", "hr"], {"LACTATE": (0, 30)})
+
+    # This `hr` is the hour, so a pulse's range is not its range.
+    assert cohort.predictors[:2].fillna(0).to_numpy().tolist() == [[0, 0, 23], [36.8, 30, 999]]
+    assert cohort.adjustments[["column", "reason", "count"]].to_numpy().tolist() == [
+        ["lactate", "outside 0 to 30, so blanked", 1],
+        ["temp", "outside 20 to 45, so blanked", 1],
+    ]
+
+
+def test_another_unit_keeps_its_values_unless_a_range_is_declared():
+    frame = visits(temp=[98.6, 101.2, 37])
+
+    assert build(frame, ["temp"]).predictors["temp"].notna().all()
+    with pytest.raises(InputError, match="Most values of temp are outside 30 to 45"):
+        build(frame, ["temp"], {"temp": (30, 45)})
+
+
+def test_a_hospital_has_its_commonest_spelling_in_any_order_of_rows():
+    names = [
+        "North.",
+        "North",
+        "North",
+        "NORTH",
+        "St. Anne's",
+        "st annes",
+        "1.1",
+        "11",
+        "A-1",
+        "A1",
+    ]
+    frame = visits(site=names, age=50)
+
+    for rows in (frame, frame[::-1]):
+        cohort = build(rows)
+        assert cohort.rows["cluster"].tolist() == ["North"] * 4 + ["St. Anne's"] * 2 + names[6:]
+        assert cohort.adjustments["count"].tolist() == [3]
+
+
+def test_the_case_of_a_hospitals_name_changes_no_key():
+    frame = visits(site=["North", "south"], age=[50, 60])
+    capitals = frame.assign(site=frame["site"].str.upper())
+
+    assert build(frame, key=None).rows["key"].equals(build(capitals, key=None).rows["key"])
 
 
 def test_the_outcome_cannot_be_a_predictor():

@@ -6,6 +6,7 @@ from tables import table
 
 import sinepost
 from sinepost.errors import InputError
+from sinepost.records import further_columns
 from sinepost.records.ingest import ingest
 from sinepost.records.linked_outcomes import outcomes_by_hospital
 from sinepost.study.loading import load_study
@@ -84,6 +85,68 @@ def test_outcomes_that_rest_on_blanks_are_counted_by_hospital(study_of, stages):
 
     assert (row.non_urgent, row.rests_on_blank) == (3, 2)
     assert (row.share, row.share_without_blanks) == (3 / 4, 1 / 2)
+
+
+def test_a_link_table_needs_no_time_of_day_and_the_other_methods_do(study_of, stages, saved):
+    ambulance = table("unique_epr_id | patient_id \n a | P \n b | P").assign(incdate="2019-07-01")
+    emergency = table("AEKEY | AEATTENDDISP \n 1 | 01 \n 2 | 03")
+    emergency = emergency.assign(STUDY_ID="P", ARRIVALDATE="2019-07-01")
+    pairs = saved("ambulance_record | emergency_record \n a | 2 \n b | 1")
+    by_table, age = {"by": "table", "table": {"file": pairs}}, {"numeric": "age_years"}
+
+    found = stages(study_of(ambulance, emergency, linkage=by_table, predictors=age))
+
+    assert found.cohort.rows["outcome"].tolist() == [1, 0]
+    assert found.links["gap_minutes"].isna().all()
+    with pytest.raises(InputError, match=r"(?s)time_of_day.*arrival_time"):
+        stages(study_of(ambulance, emergency, predictors=age))
+    with pytest.raises(InputError, match="previous_contact_24h cannot be made from dates alone"):
+        stages(study_of(ambulance, emergency, linkage=by_table))
+
+
+def test_an_age_of_90_plus_is_90_in_either_extract(study_of, stages):
+    ambulance = table("unique_epr_id | patient_id | pcrage \n a | P | 90+ \n b | Q |")
+    ambulance = ambulance.assign(incdate="2019-07-01 10:00")
+
+    found = stages(study_of(ambulance, arrivals(ambulance, ARRIVALAGE="90+")))
+
+    assert found.cohort.predictors["age_years"].fillna(-1).tolist() == [90, -1]
+    assert found.read.attendances["age_years"].tolist() == [90, 90]
+
+
+def test_a_declared_range_holds_for_extracts_too(study_of, stages):
+    ambulance = table(
+        "unique_epr_id | patient_id | lactate \n a | P | 2 \n b | Q | 3 \n c | R | 99"
+    )
+    ambulance = ambulance.assign(incdate="2019-07-01 10:00")
+    settings = {
+        "predictors": {"numeric": "lactate"},
+        "variables": {"Lactate": {"possible": [0, 30]}},
+    }
+
+    cohort = stages(study_of(ambulance, arrivals(ambulance), **settings)).cohort
+
+    assert cohort.predictors["lactate"].fillna(-1).tolist() == [2, 3, -1]
+
+
+def test_grouping_by_age_sex_or_ethnicity_reads_no_extract_again(study_of, stages, monkeypatch):
+    ambulance = table("""
+        unique_epr_id | patient_id | pcrage | pcrgender | PcrEthnicityText
+        b             | P          | 71     | F         | Irish
+        a             | Q          | 30     | M         |
+    """).assign(incdate="2019-07-01 10:00")
+    study = study_of(ambulance, arrivals(ambulance), predictors={"numeric": "previous_contact_24h"})
+    cohort = stages(study).cohort
+    further = further_columns.FurtherColumns(
+        study.extracts, study.predictors, cohort.rows, cohort.predictors, cohort.background
+    )
+    monkeypatch.delattr(further_columns, "read_ambulance")
+
+    read = further.read(
+        {"age_years": "number", "pcrgender": "category", "pcrethnicitytext": "category"}
+    )
+
+    assert read.astype(object).fillna("").to_numpy().tolist() == [[30, "m", ""], [71, "f", "irish"]]
 
 
 def test_the_problems_of_both_extracts_come_together(study_of):

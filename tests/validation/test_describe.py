@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def frame():
     frame = small_cohort(rows=600, hospitals=3).rename(columns={"sex": "Gender"})
     frame["IMD 2019 decile"] = np.where(frame.index % 9, frame.index % 10 + 1, None)
-    frame["age"] = frame["age"].astype(int).astype(str).mask(frame["age"] >= 90, "90+")
+    frame["age"] = frame["age"].astype(int).astype(str).mask(frame["age"] >= 90, "very old")
     frame.loc[frame["hospital"] == "H01", "pulse"] = np.nan
     return frame
 
@@ -50,7 +50,7 @@ def test_the_usual_groups_are_found_though_none_is_a_predictor(source, frame):
         "40 to 64",
         "65 to 84",
         "85 and over",
-        "90+",
+        "very old",
         "unknown",
     ]
     assert list(groups["deprivation"].cat.categories) == [*map(str, range(1, 11)), "unknown"]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,17 +17,17 @@ from sinepost.features.extracts import PreparedExtract, is_raw, prepare_extract
 from sinepost.features.reading import InputReader, Readings
 from sinepost.models.model_file import ModelFile
 from sinepost.models.prediction import added_columns, as_arrow
-from sinepost.readers.labels import folded_names
+from sinepost.readers.labels import folded, folded_names
 from sinepost.readers.table import Table, open_table, table_of_frame
 from sinepost.readers.writing import csv_header, csv_lines
-from sinepost.records import yas
-from sinepost.records.roles import header_hints, with_given
+from sinepost.records.roles import ambulance_names, header_hints
 from sinepost.study.extracts import AmbulanceExtract, ChildTable
 from sinepost.study.files import TableFile, TableFormat
 from sinepost.study.loading import check_settings
 from sinepost.workflow.files import replacing
 
 MAX_CONTRIBUTORS = 20
+_SPARE_COLUMNS = 50  # Fewer are quicker to read than to drop.
 NO_RECORD = "no record id, or the record's rows differ in person or time"
 
 Data: TypeAlias = pd.DataFrame | str | Path
@@ -56,10 +57,10 @@ class Scorer:
         any_population: bool = False,
         **reading: Any,
     ) -> None:
-        if not 0 <= contributors <= MAX_CONTRIBUTORS:
+        if contributors not in range(MAX_CONTRIBUTORS + 1):
             raise InputError(f"Ask for between 0 and {MAX_CONTRIBUTORS} contributors.")
         self.tally = Tally()
-        self._model, self._contributors = model, contributors
+        self._model, self._contributors = model, int(contributors)
         self._children = [children] if isinstance(children, Data) else children
         self._any_population, self._extract = any_population, model.extract
         self._reading: dict[str, Any] = {}
@@ -82,13 +83,16 @@ class Scorer:
         """Return a ready table of one row as a mapping, which is far quicker to score."""
         if len(frame) != 1 or not self._is_simple(names := tuple(frame.columns.tolist())):
             return None
+        needed = tuple(self._reader.columns[: len(self._model.inputs)])
+        if not folded_names(needed) <= folded_names(names):
+            return None
+        if len(names) > len(needed) + _SPARE_COLUMNS:
+            places = _places(names, tuple(self._reader.columns))
+            frame, names = frame.take(places, axis=1), tuple(names[at] for at in places)
         # A row of mixed types keeps each cell's own, and is the quicker way to take text.
         row = frame.iloc[0]
         cells = row.to_numpy() if row.dtype == object else frame.to_numpy(dtype=object)[0]
         patient = dict(zip(names, cells.tolist(), strict=True))
-        needed = tuple(self._reader.columns[: len(self._model.inputs)])
-        if not folded_names(needed) <= folded_names(names):
-            return None
         if row.dtype != object:
             for name, dtype in zip(names, frame.dtypes.tolist(), strict=True):
                 if dtype.type is np.float32 and patient[name] is not pd.NA:
@@ -170,11 +174,16 @@ class Scorer:
         settings |= self._reading
         if isinstance(data, pd.DataFrame):
             return table_of_frame(data, "the table", TableFormat(**settings))
-        roles = with_given(yas.ROLES, self._extract.columns) if self._extract else {}
+        roles = ambulance_names(self._extract) if self._extract else {}
         hints = header_hints([self._reader.columns, *roles.values()])
         return open_table(TableFile(file=[Path(data)], **settings), hints)
 
 
+@lru_cache(maxsize=8)
+def _places(names: tuple[Any, ...], wanted: tuple[str, ...]) -> list[int]:
+    return [at for at, name in enumerate(names) if folded(str(name)) in folded_names(wanted)]
+
+
 def require_free(columns: Iterable[Any], added: Iterable[str], table: str) -> None:
-    if taken := {str(column).strip().casefold() for column in columns}.intersection(added):
+    if taken := folded_names(tuple(columns)).intersection(added):
         raise InputError(f"{table} already has a column {min(taken)!r}. Rename or remove it.")

@@ -13,12 +13,11 @@ from sinepost.features.inputs import Input
 from sinepost.features.reading import InputReader, Readings
 from sinepost.readers.labels import folded, folded_names
 from sinepost.readers.table import Table, table_of_frame
-from sinepost.records import yas
 from sinepost.records.ambulance import read_ambulance
 from sinepost.records.ambulance_tables import Scoring
 from sinepost.records.candidates import AGE, NEXT, fitting
 from sinepost.records.further_columns import FurtherColumns
-from sinepost.records.roles import with_given
+from sinepost.records.roles import ambulance_names
 from sinepost.study.extracts import AmbulanceExtract, Extracts
 from sinepost.study.predictors import PredictorKind, Predictors
 
@@ -37,7 +36,7 @@ class PreparedExtract:
 def is_raw(columns: Iterable[Any], extract: AmbulanceExtract) -> bool:
     """A raw extract has record ids and incident times, or ages with a column of units, and no
     column such as `drug=aspirin`."""
-    names, usual = folded_names(tuple(columns)), with_given(yas.ROLES, extract.columns)
+    names, usual = folded_names(tuple(columns)), ambulance_names(extract)
     return any(
         all(not names.isdisjoint(map(folded, usual[role])) for role in signs) for signs in _SIGNS
     ) and all(_source(name, extract) == name for name in names if "=" in name)
@@ -59,7 +58,7 @@ def prepare_extract(
         extract, Predictors.of(kinds), tables=tables, scoring=Scoring(flags - measured)
     )
     age = ambulance.predictors.get(AGE, ambulance.records.get(AGE))
-    ages = fitting([AGE, *with_given(yas.ROLES, extract.columns)["age"]], inputs)
+    ages = fitting([AGE, *ambulance_names(extract)["age"]], inputs)
     made = {} if age is None else {AGE: age}
     for name in inputs:
         # An item that nobody in this extract had has no column, and an age only has one.

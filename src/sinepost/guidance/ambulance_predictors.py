@@ -11,10 +11,9 @@ from sinepost.guidance.draft import Draft
 from sinepost.guidance.predictor_lists import Proposed, proposed
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
-from sinepost.records import yas
-from sinepost.records.ambulance_tables import KINDS
 from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT, barred_columns, fitting
-from sinepost.records.roles import find_roles, with_given
+from sinepost.records.roles import ambulance_names, find_roles
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.extracts import AmbulanceExtract
 
 HELPER = "Used only to make sense of another column"
@@ -26,10 +25,10 @@ def ambulance_predictors(
 ) -> list[Proposed]:
     """Return what the records' own rules allow, and note the rest in the draft."""
     extract = AmbulanceExtract.model_validate({"file": tables[0].name, "columns": guessed_roles})
-    role_names = with_given({role: yas.ROLES.get(role, []) for role in KINDS}, extract.columns)
+    role_names = ambulance_names(extract)
     every = {folded(column): column for table in tables for column in table.columns}
     barred = barred_columns(extract, every, role_names, ())
-    markers = [marker for marker, _ in yas.AT_HOSPITAL.values()]
+    markers = [marker for marker, _ in KNOWN.at_hospital.values()]
     helpers = fitting([*role_names["age_unit"], *markers], every)
     ages = fitting(role_names["age"], every)
 
@@ -79,9 +78,9 @@ def _as_made(predictor: Proposed, extract: AmbulanceExtract, has_sets: bool) -> 
     name = predictor.name
     if fitting(extract.items, [name]):
         return {name: Proposed(name, "category", note="becomes a yes or no for each item")}
-    if name == yas.CLINICAL_IMPRESSION:
+    if name in KNOWN.impressions:
         return {name: replace(predictor, kind="category", doubt="", note="the crew's impression")}
-    if name.removesuffix(NEXT) in yas.RANGES:
+    if name.removesuffix(NEXT) in KNOWN.ranges:
         # Its kind is known, so only a doubt about a number's cells still stands.
         doubt = predictor.doubt if predictor.kind == "number" else ""
         predictor = replace(predictor, kind="number", doubt=doubt, may_be_event_only=False)

@@ -12,10 +12,10 @@ from sinepost.guidance.predictor_lists import write_predictors
 from sinepost.guidance.sorting import SortedFiles, open_files
 from sinepost.guidance.words import listed, quoted
 from sinepost.readers.table import Table
-from sinepost.records import yas
 from sinepost.records.emergency_layouts import LAYOUTS, recognise, usual_names
 from sinepost.records.emergency_table import CODE_LISTS
 from sinepost.records.roles import columns_named, find_roles
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.eligibility import Eligibility
 
 NEEDED_OF_AMBULANCE = {"record": "the record's id", "time": "the incident's date and time"}
@@ -70,7 +70,7 @@ def _write_ambulance(
     draft.files(2, files[0], sheet)
     found: dict[str, list[str]] = {}
     for table in tables:
-        found = find_roles(table, yas.ROLES) | found
+        found = find_roles(table, KNOWN.roles) | found
     _note_recognised(draft, files[0], "ambulance records", found)
     guessed = _guess_roles(tables[0], found, names.AMBULANCE_ROLES, ("time", "time_of_day"))
     _write_columns(draft, "ambulance", found, guessed, NEEDED_OF_AMBULANCE)

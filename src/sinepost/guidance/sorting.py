@@ -8,11 +8,11 @@ from pathlib import Path
 from sinepost.errors import InputError
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table, open_table
-from sinepost.records import yas
 from sinepost.records.emergency_layouts import usual_names
 from sinepost.records.emergency_table import CODE_LISTS
 from sinepost.records.problems import Problems
 from sinepost.records.roles import find_roles, header_hints
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.files import TableFile
 
 LINK_COLUMNS = ("ambulance_record", "emergency_record")
@@ -35,7 +35,7 @@ class SortedFiles:
 
 
 def open_files(paths: Sequence[Path], sheet: str | None, hints: Iterable[str] = ()) -> Table:
-    known = header_hints([*yas.ROLES.values(), *usual_names().values(), LINK_COLUMNS, [*hints]])
+    known = header_hints([*KNOWN.roles.values(), *usual_names().values(), LINK_COLUMNS, [*hints]])
     table = open_table(TableFile(file=list(paths), sheet=sheet), known)
     # A first row of values would put a patient's in the study, as the names of columns.
     like_values = sum(bool(_LIKE_A_VALUE.fullmatch(name)) for name in table.columns)
@@ -59,7 +59,7 @@ def sort_files(given: Mapping[str, Sequence[Path]], sheet: str | None) -> Sorted
     files = SortedFiles()
     ambulance: dict[frozenset[str], list[Path]] = {}
     for path, (side, table) in tables.items():
-        crew, department = find_roles(table, yas.ROLES), find_roles(table, usual_names())
+        crew, department = find_roles(table, KNOWN.roles), find_roles(table, usual_names())
         if side == "any" and all(map(table.find, LINK_COLUMNS)):
             files.links.append(path)
         elif side == "ambulance" or (side == "any" and "record" in crew):
@@ -72,7 +72,7 @@ def sort_files(given: Mapping[str, Sequence[Path]], sheet: str | None) -> Sorted
             files.unknown.append(path)
 
     def is_child(paths: list[Path]) -> bool:
-        return "time" not in find_roles(tables[paths[0]][1], yas.ROLES)
+        return "time" not in find_roles(tables[paths[0]][1], KNOWN.roles)
 
     files.ambulance = sorted(ambulance.values(), key=is_child)
     if len(files.unknown) == 1 and bool(files.ambulance) != bool(files.emergency):

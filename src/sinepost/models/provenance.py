@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sinepost.features.inputs import Input
+from sinepost.features.inputs import Input, PopulationCriterion
 from sinepost.models.model_file import ModelFile
 from sinepost.readers.labels import folded
-from sinepost.records import yas
 from sinepost.records.ambulance_tables import FOR_LINKAGE
 from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT, fitting
-from sinepost.records.roles import with_given
+from sinepost.records.roles import ambulance_names
 from sinepost.records.vital_signs import well_known
-from sinepost.study.cohort import Criterion, ReadyCohort
+from sinepost.study.cohort import ReadyCohort
 from sinepost.study.eligibility import Eligibility
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.files import TableFormat
@@ -19,15 +18,19 @@ from sinepost.study.files import TableFormat
 
 def with_cohort(model: ModelFile, cohort: ReadyCohort) -> ModelFile:
     inputs = [_with_codes(entry, [cohort]) for entry in model.inputs]
-    return model.replace(inputs=inputs, population=cohort.include)
+    population = [
+        PopulationCriterion(**dict(criterion), missing_codes=_codes(criterion.column, [cohort]))
+        for criterion in cohort.include
+    ]
+    return model.replace(inputs=inputs, population=population)
 
 
 def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibility) -> ModelFile:
     """Keep the settings that bear on the model's inputs, and no path or hospital's name."""
     names = [folded(entry.name) for entry in model.inputs]
     sources = {name.partition("=")[0].removesuffix(NEXT) for name in names}.union(names)
-    ages = fitting([AGE, *with_given(yas.ROLES, extract.columns)["age"]], names)
-    adults = Criterion(column=min(ages, default=AGE), min=eligible.min_age_years)
+    ages = fitting([AGE, *ambulance_names(extract)["age"]], names)
+    adults = PopulationCriterion(column=min(ages, default=AGE), min=eligible.min_age_years)
     inputs = []
     for name, entry in zip(names, model.inputs, strict=True):
         # What preparation works out is not a cell, so its 0 or 99 is never a code.
@@ -56,10 +59,14 @@ def with_extract(model: ModelFile, extract: AmbulanceExtract, eligible: Eligibil
 
 
 def _with_codes(entry: Input, tables: Sequence[TableFormat]) -> Input:
-    """A code for any column of only some tables may be a real value in this input's."""
-    name = folded(entry.name)
+    return entry.model_copy(update={"missing_codes": _codes(entry.name, tables)})
+
+
+def _codes(name: str, tables: Sequence[TableFormat]) -> tuple[str, ...]:
+    """A code for any column of only some tables may be a real value in this one."""
+    name = folded(name)
     codes = [code for code in tables[0].missing if all(code in table.missing for table in tables)]
     for table in tables:
         for column, own in table.missing_in.items():
             codes += own if folded(column) in (name, name.removesuffix(NEXT)) else []
-    return entry.model_copy(update={"missing_codes": tuple(dict.fromkeys(codes))})
+    return tuple(dict.fromkeys(codes))

@@ -15,7 +15,8 @@ FLAGS |= {digit + zeros: digit for digit in "01" for zeros in (".0", ",0", ".00"
 _SPACERS = r" '’\x{a0}\x{2009}\x{202f}"
 _SCIENTIFIC = r"[+\-−]?\d+\.\d+[eE][+-]?\d+"
 _NOT_A_NUMBER = (
-    "not a number. Correct it, or list it under `missing` if it means that there is no value"
+    "not a number. If it is a laboratory's limit, put a number in its place. If it means that "
+    "there is no value, list it under `missing`"
 )
 
 
@@ -43,6 +44,7 @@ def read_numbers(
         return finite(plain)
     if _flag_places(text, YES_OR_NO).null_count == text.null_count:
         return read_flags(text)
+    text = without_plus(text)
     present = np.asarray(text.is_valid())
     fits = {name: matches(text, pattern) for name, pattern in PATTERNS.items()}
     refuse(present & ~fits["point"] & ~fits["comma"], _NOT_A_NUMBER)
@@ -64,6 +66,11 @@ def read_numbers(
         f"the decimal mark is not a {mark}, as it is for the column. Correct it, or `decimal_mark`",
     )
     return finite(with_mark(text, mark))
+
+
+def without_plus(text: pa.Array) -> pa.Array:
+    """Read 90+, which hides the oldest patients' ages, as 90."""
+    return pc.replace_substring_regex(text, r"^(\d+) ?\+$", r"\1")
 
 
 def with_mark(text: pa.Array, mark: str) -> pa.Array:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sinepost.readers.cells import BadValues, matches
-from sinepost.readers.numbers import EITHER_WAY, FLAGS, PATTERNS, with_mark
+from sinepost.readers.numbers import EITHER_WAY, FLAGS, PATTERNS, with_mark, without_plus
 from sinepost.readers.times import read_times_of_day
 
 Numbers = NDArray[np.float64]
@@ -27,6 +27,7 @@ def each_number(
     if mark == "point" or not (mark or semicolons):
         with suppress(pa.ArrowInvalid):
             return _numbers(text.cast(pa.float64()))
+    text = without_plus(text)
     point, comma = (
         _numbers(with_mark(pc.if_else(matches(text, pattern), text, None), name))
         for name, pattern in PATTERNS.items()

@@ -26,9 +26,8 @@ _AGE = re.compile(r"(?:(-?\d+(?:[.,]\d+)?)(?: *\+)?|unknown|not known) *([a-z]*)
 def ages_in_years(
     ages: pd.Series, units: pd.Series | None, locate: Callable[[int], str] | None
 ) -> pd.Series:
-    """Read ages such as 80, `80Y` or `UnknownY`. A unit beside the number outranks the column's.
+    """Read ages such as 80, `80Y`, `90+` or `UnknownY`. A unit there outranks the column's.
 
-    `90+`, which hides the oldest patients' ages, is 90.
     Any other is an error or, with no way to `locate` it, infinite.
     """
     age_code, age_texts = pd.factorize(ages)

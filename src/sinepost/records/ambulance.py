@@ -12,7 +12,7 @@ from sinepost.readers.table import Marks, Table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ages import AGE_RANGE, ages_in_years
 from sinepost.records.ambulance_tables import DEPARTURE_ROLES, Part, Scoring, read_parts
-from sinepost.records.candidates import AGE
+from sinepost.records.candidates import AGE, PREVIOUS_CONTACT
 from sinepost.records.clock import TWO_READINGS, instants, lacks_time_of_day, seconds, two_readings
 from sinepost.records.contacts import previous_contact
 from sinepost.records.findings import HIGHEST_TAKEN, Findings
@@ -67,6 +67,13 @@ def read_ambulance(
     rows.exclude("No record id", number < 0)
     rows.exclude("A further row of the same record", pd.Series(number).duplicated())
     records, torn = _one_row_each(parts, owners, keys, adjustments)
+    if lacks_time_of_day(records["time"]):
+        records["previous_contact"] = np.nan
+        if any(candidate.recipe == "previous_contact" for candidate in candidates):
+            raise InputError(
+                no_column(main.table.name, "ambulance", "time_of_day")
+                + f" {PREVIOUS_CONTACT} cannot be made from dates alone."
+            )
     flow = Flow("ambulance", len(keys))
     flow.exclude("The record's rows differ in person or time", torn)
 
@@ -150,8 +157,6 @@ def _one_row_each(
                 adjustments.note(role, HIGHEST_TAKEN, len(several))
 
     frame = pd.DataFrame(records)
-    if lacks_time_of_day(frame["time"]):
-        raise InputError(no_column(parts[0].table.name, "ambulance", "time_of_day"))
     # A contact counts even if its own record cannot be used.
     contacts = pd.concat([frame[["person", "earliest"]], unfiled])
     contact = previous_contact(contacts["person"], contacts["earliest"])

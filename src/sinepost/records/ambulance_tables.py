@@ -7,10 +7,10 @@ import pandas as pd
 
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Kind, Marks, Table, open_table
-from sinepost.records import yas
 from sinepost.records.candidates import NEXT, Candidate, choose_candidates, fitting
 from sinepost.records.problems import Problems
-from sinepost.records.roles import find_roles, header_hints, no_column, with_given
+from sinepost.records.roles import ambulance_names, find_roles, header_hints, no_column
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import Predictors
 
@@ -68,7 +68,7 @@ def read_parts(
     scoring: Scoring | None = None,
 ) -> tuple[list[Part], list[Candidate]]:
     """Return the tables, with the main one first, and the predictors to make from them."""
-    names = with_given({role: yas.ROLES.get(role, []) for role in KINDS}, extract.columns)
+    names = ambulance_names(extract)
     sources = [extract, *extract.children]
     ids = [
         names["record"],
@@ -160,7 +160,7 @@ def _read(
             elif numeric or candidate.column not in kinds:
                 kinds[candidate.column] = "coded_number" if numeric else "category"
 
-    timers = dict(yas.TIMED_BY)
+    timers = dict(KNOWN.timed_by)
     if "observation_time" in roles:
         timers |= dict.fromkeys(extract.observations, roles["observation_time"])
     timed_by = {
@@ -177,9 +177,9 @@ def _read(
     }
     helpers: dict[str, Kind] = dict.fromkeys(timed_by.values(), "instant")
     helpers |= {
-        yas.NOT_ABOVE[column]: "coded_number" for column in kinds if column in yas.NOT_ABOVE
+        KNOWN.not_above[column]: "coded_number" for column in kinds if column in KNOWN.not_above
     }
-    helpers |= {marker: "category" for marker, _ in yas.AT_HOSPITAL.values()}
+    helpers |= {marker: "category" for marker, _ in KNOWN.at_hospital.values()}
     helpers |= {column: KINDS[role] for role, column in roles.items()}
     kinds = {column: kind for column, kind in helpers.items() if column in columns} | kinds
     if not scoring:

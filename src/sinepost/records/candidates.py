@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sinepost.readers.labels import folded
-from sinepost.records import yas
 from sinepost.records.emergency_layouts import usual_names
 from sinepost.records.problems import Problems
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.extracts import AmbulanceExtract
 from sinepost.study.predictors import PredictorKind, Predictors, matching
 
@@ -96,8 +96,8 @@ def barred_columns(
     ]
     own = fitting(role_names["age"], columns)
     emergency = (set(map(folded, emergency_columns)) - set(columns)) | fitting(joined, columns)
-    late = fitting(yas.AFTER_DECISION, columns) - {yas.CLINICAL_IMPRESSION}
-    ids = [*yas.IDS_AND_TIMES, *extract.timed_by.values()]
+    late = fitting(KNOWN.after_decision, columns) - {*KNOWN.impressions}
+    ids = [*KNOWN.ids_and_times, *extract.timed_by.values()]
     ids += [child.record for child in extract.children if child.record]
 
     barred = dict.fromkeys(emergency - own, FROM_EMERGENCY)
@@ -105,7 +105,7 @@ def barred_columns(
     barred |= dict.fromkeys(late | fitting(extract.after_decision, columns), AFTER_DECISION)
     for role, why in BARRED_ROLES.items():
         barred |= dict.fromkeys(
-            fitting([*role_names[role], *yas.ROLES.get(role, [])], columns), why
+            fitting([*role_names[role], *KNOWN.roles.get(role, [])], columns), why
         )
     return barred | dict.fromkeys(["outcome", "non_urgent", "non_urgent_reason"], "is the outcome")
 

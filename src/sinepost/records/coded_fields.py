@@ -7,7 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.records.code_lists import MALFORMED, NONE, UNLISTED, group_of, load_code_lists
+from sinepost.records.code_lists import (
+    MALFORMED,
+    NONE,
+    UNLISTED,
+    CodeLists,
+    group_of,
+    load_code_lists,
+)
 from sinepost.records.codes import Codes, split_lists
 from sinepost.records.emergency_table import CODE_FIELDS, CODE_LISTS
 from sinepost.records.problems import Problems
@@ -24,7 +31,12 @@ class Field:
     codes: Codes
     groups: list[str]
     """The group of each distinct code."""
-    rows: int
+    expected: Mask
+    """The attendances whose coding has this field."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.expected)
 
     def has(self, *groups: str) -> Mask:
         return self.codes.count(self.rows, [group in groups for group in self.groups]) > 0
@@ -51,12 +63,13 @@ def read_fields(attendances: pd.DataFrame, settings: Outcome) -> dict[str, Field
             "The emergency extract gives the discharge status in words. The outcome needs HES or "
             "SNOMED CT codes, such as 03 or 182992009. Export each field's code, not its label."
         )
-    coding = _coding([codes[n] for n in ("arrival_mode", "status", *CODE_LISTS) if n in codes])
-    switches = {
-        "department": "departments",
-        "arrival_mode": "arrivals",
-        **({"destination": "destinations", "follow_up": "follow_up"} if coding == "ecds" else {}),
-    }
+    rows = len(attendances)
+    ecds = _in_snomed(
+        [codes[n] for n in ("arrival_mode", "status", *CODE_LISTS) if n in codes], rows
+    )
+    switches = {"department": "departments", "arrival_mode": "arrivals"}
+    if ecds.any():
+        switches |= {"destination": "destinations", "follow_up": "follow_up"}
     problems = Problems()
     for name, switch in switches.items():
         if name not in codes and getattr(settings, switch) != "any":
@@ -69,29 +82,44 @@ def read_fields(attendances: pd.DataFrame, settings: Outcome) -> dict[str, Field
     with problems.gathering():
         lists = load_code_lists(settings)
     problems.raise_any()
-    codings = dict.fromkeys(codes, coding)
-    if "destination" in codes and _coding([codes["destination"]]) == "ecds":
-        codings["destination"] = "ecds"  # even beside HES codes, since it can show an admission
-    return {
-        name: Field(
-            found,
-            [group_of(code, lists, codings[name], name) for code in found.distinct],
-            len(attendances),
-        )
-        for name, found in codes.items()
-        if (codings[name], name) in lists
-    }
+
+    fields = {}
+    for name, found in codes.items():
+        if ("hes", name) in lists:
+            fields[name] = _look_up(found, name, lists, ecds, np.ones(rows, dtype=bool))
+        elif ecds.any():
+            fields[name] = _look_up(found, name, lists, np.ones(rows, dtype=bool), ecds)
+        elif name == "destination" and (own := _in_snomed([found], rows)).any():
+            # It is used even beside HES codes, since it can show an admission.
+            fields[name] = _look_up(found, name, lists, own, own)
+    return fields
 
 
-def _coding(fields: list[Codes]) -> str:
-    """Tell SNOMED CT from the HES codes, which have six characters at most."""
-    lead = sum(
-        count if len(code) >= MIN_SNOMED_DIGITS else -count
-        for codes in fields
-        for code, count in zip(codes.distinct, np.bincount(codes.which), strict=True)
-        if _has_digit(code)
-    )
-    return "ecds" if lead > 0 else "hes"
+def _look_up(codes: Codes, name: str, lists: CodeLists, ecds: Mask, expected: Mask) -> Field:
+    """Read each code in its own row's coding."""
+    which, pairs = pd.factorize(2 * codes.which + ecds[codes.row])
+    distinct = [codes.distinct[pair // 2] for pair in pairs]
+    groups = [
+        group_of(code, lists, "ecds" if pair % 2 else "hes", name)
+        for code, pair in zip(distinct, pairs, strict=True)
+    ]
+    return Field(Codes(codes.row, which, distinct), groups, expected)
+
+
+def _in_snomed(fields: list[Codes], rows: int) -> Mask:
+    """Tell the rows in SNOMED CT from those in the HES codes, which have six characters at most.
+
+    A row goes with the rest of the file unless the other coding leads in it by two codes, which
+    one mistyped code cannot do.
+    """
+    lead = np.zeros(rows, dtype=np.intp)
+    for codes in fields:
+        sides = [
+            _has_digit(code) * (1 if len(code) >= MIN_SNOMED_DIGITS else -1)
+            for code in codes.distinct
+        ]
+        np.add.at(lead, codes.row, np.array(sides, dtype=np.intp)[codes.which])
+    return np.where(np.abs(lead) >= 2, lead, lead.sum()) > 0
 
 
 def _has_digit(code: str) -> bool:
@@ -107,4 +135,5 @@ def unknown_codes(fields: dict[str, Field]) -> pd.DataFrame:
             for code, group, count in zip(field.codes.distinct, field.groups, counts, strict=True)
             if group in (UNLISTED, MALFORMED)
         ]
-    return pd.DataFrame(sorted(rows), columns=["field", "code", "kind", "count"])
+    found = pd.DataFrame(rows, columns=["field", "code", "kind", "count"])
+    return found.groupby(["field", "code", "kind"], as_index=False).sum()

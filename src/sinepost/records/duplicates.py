@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sinepost.records.clock import lacks_time_of_day
 from sinepost.records.codes import join_rows, split_lists
 from sinepost.records.emergency_table import CODE_LISTS
 from sinepost.records.identifiers import ranks
@@ -34,7 +35,9 @@ def best_copies(rows: pd.DataFrame, flagged: NDArray[np.bool_]) -> NDArray[np.in
     or if they have only an incident number and agree in everything. The most complete is kept.
     """
     person, record = _column(rows, "person"), _column(rows, "record")
-    groupings = [_groups(person, rows["earliest"].dt.floor("min")), _same_record(rows)]
+    groupings = [_same_record(rows)]
+    if not lacks_time_of_day(rows["time"]):  # A patient may attend twice in a day.
+        groupings.append(_groups(person, rows["earliest"].dt.floor("min")))
     if "incident" in rows:
         alike = rows[person.isna() & record.isna() & rows["incident"].notna()]
         content = _content(alike).astype("str").reindex(rows.index)

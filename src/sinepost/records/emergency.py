@@ -8,16 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sinepost.errors import InputError
 from sinepost.readers.table import Table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ages import AGE_RANGE
-from sinepost.records.clock import TWO_READINGS, lacks_time_of_day, two_readings
+from sinepost.records.clock import TWO_READINGS, two_readings
 from sinepost.records.duplicates import best_copies, differing_codes, find_aliases
 from sinepost.records.emergency_table import KINDS, read_roles
 from sinepost.records.flow import Flow
 from sinepost.records.identifiers import PLACEHOLDER_BLANKED, translated, without_placeholders
-from sinepost.records.roles import no_column
 from sinepost.study.extracts import EmergencyExtract
 
 INFANT_AGE_CODES = (7001, 7007)
@@ -38,8 +36,6 @@ class Emergency:
 def read_emergency(table: Table, extract: EmergencyExtract) -> Emergency:
     adjustments = Adjustments("emergency")
     rows = read_roles(table, extract, adjustments, wanted=KINDS, required=["arrival", "site"])
-    if lacks_time_of_day(rows["time"]):
-        raise InputError(no_column(table.name, "emergency", "arrival_time"))
     for role in ("person", "lasting_person", "incident"):
         if role in rows:
             rows[role], blanked = without_placeholders(rows[role])

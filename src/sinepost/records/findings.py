@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.records import yas
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.ambulance_tables import Part
 from sinepost.records.candidates import NEXT, Candidate, fitting
 from sinepost.records.clock import instants, seconds
 from sinepost.records.problems import Problems
 from sinepost.records.values import Values
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.extracts import AmbulanceExtract
 
 HIGHEST_TAKEN = "rows differ, so the highest was taken"
@@ -88,8 +88,8 @@ class Findings:
         part, owner, name = self.parts[n], self.owners[n], candidate.column
         cells = part.cells[name]
         dropped = {"recorded after leaving the scene, so left out": self._late_rows(n, name)}
-        if name in yas.NOT_ABOVE and yas.NOT_ABOVE[name] in part.cells:
-            ceiling = yas.NOT_ABOVE[name]
+        if name in KNOWN.not_above and KNOWN.not_above[name] in part.cells:
+            ceiling = KNOWN.not_above[name]
             above = _numbers(cells) > _numbers(part.cells[ceiling])
             dropped[f"above {ceiling}, so blanked"] = above
         for reason, rows in dropped.items():
@@ -106,9 +106,9 @@ class Findings:
     def _plausible(self, values: Values, candidate: Candidate) -> Values:
         names = [candidate.name, candidate.name.removesuffix(NEXT)]
         given = [limits for name, limits in self.extract.ranges.items() if fitting([name], names)]
-        if not given and names[1] not in yas.RANGES:
+        if not given and names[1] not in KNOWN.ranges:
             return values
-        low, high = given[-1] if given else yas.RANGES[names[1]]
+        low, high = given[-1] if given else KNOWN.ranges[names[1]]
         numbers = pd.to_numeric(values.levels, errors="coerce").to_numpy(dtype=float)
         outside = ((numbers < low) | (numbers > high))[values.code]
         self.blanked[candidate.name] = np.unique(values.record[outside])
@@ -122,7 +122,7 @@ class Findings:
         late = np.zeros(len(part.cells), dtype=bool)
         if name in part.timed_by:
             late |= self._after_leaving(n, part.timed_by[name])
-        for pattern, (marker, value) in yas.AT_HOSPITAL.items():
+        for pattern, (marker, value) in KNOWN.at_hospital.items():
             if marker in part.cells and fitting([pattern], [name]):
                 late |= part.cells[marker].isin([value]).to_numpy()
         return late
@@ -165,8 +165,8 @@ def observation_sets(
     owner: NDArray[np.intp], kind: pd.Series, time: NDArray[np.float64]
 ) -> dict[str, Mask]:
     """Mark each record's first set (its earliest primary one, if any) and the earliest other."""
-    capacity = kind.isin([yas.CAPACITY_SET]).to_numpy()
-    rank = np.where(kind.isin([yas.PRIMARY_SET]), 0, np.where(kind.isna(), 2, 1))
+    further = kind.isin(KNOWN.further_rows).to_numpy()
+    rank = np.where(kind.isin(KNOWN.primary_sets), 0, np.where(kind.isna(), 2, 1))
     time = np.nan_to_num(time, nan=UNTIMED)
 
     def lowest(order: NDArray[np.float64], among: Mask) -> Mask:
@@ -174,9 +174,9 @@ def observation_sets(
         np.minimum.at(best, owner[among], order[among])
         return among & (order == best[owner])
 
-    sets = (owner >= 0) & ~capacity
+    sets = (owner >= 0) & ~further
     first = lowest((rank > 0) * 8 * UNTIMED + 4 * time + rank, sets)
-    return {"first_set": first | capacity, "next_set": lowest(4 * time + rank, sets & ~first)}
+    return {"first_set": first | further, "next_set": lowest(4 * time + rank, sets & ~first)}
 
 
 def _numbers(cells: pd.Series) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sinepost.errors import InputError
 from sinepost.readers.labels import folded
+from sinepost.records.clock import lacks_time_of_day
 from sinepost.records.flow import Flow
 from sinepost.records.identifiers import translated
 from sinepost.records.matching import by_incident, by_person, by_table, gaps_in_seconds
@@ -28,7 +29,7 @@ def link(
     records: pd.DataFrame, attendances: pd.DataFrame, record_ids: pd.DataFrame, settings: Linkage
 ) -> Linked:
     """Link the tables of `Ingested`."""
-    _require_ids(records, attendances, settings)
+    _require_columns(records, attendances, settings)
     flow = Flow("ambulance", len(records))
     if "conveyed" in records:
         flow.exclude("Not conveyed", records["conveyed"] == 0)
@@ -76,16 +77,21 @@ def link(
     return Linked(_links(ours, attendances, chosen).assign(record=conveyed), flows)
 
 
-def _require_ids(records: pd.DataFrame, attendances: pd.DataFrame, settings: Linkage) -> None:
+def _require_columns(records: pd.DataFrame, attendances: pd.DataFrame, settings: Linkage) -> None:
     needs = [("emergency", attendances, "record")]
     if settings.by != "table":
         needs = [("ambulance", records, settings.by), ("emergency", attendances, settings.by)]
-    if problems := [
-        no_column(f"The {extract} extract", extract, role) + " Or choose another linkage.by."
+    absent = [
+        (extract, role)
         for extract, table, role in needs
         if role not in table or (len(table) and not table[role].count())
-    ]:
-        raise InputError(*problems)
+    ]
+    if settings.by != "table":
+        clocks = [("ambulance", records, "time_of_day"), ("emergency", attendances, "arrival_time")]
+        absent += [(name, role) for name, table, role in clocks if lacks_time_of_day(table["time"])]
+    if absent:
+        advice = " Or choose another linkage.by."
+        raise InputError(*(no_column(f"The {e} extract", e, role) + advice for e, role in absent))
 
 
 def _nothing_linked(conveyed: int, settings: Linkage) -> str:
@@ -111,6 +117,8 @@ def _flow_of_table(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def _links(records: pd.DataFrame, attendances: pd.DataFrame, chosen: pd.DataFrame) -> pd.DataFrame:
     gaps = gaps_in_seconds(records, attendances, chosen) / 60
+    if lacks_time_of_day(records["time"]) or lacks_time_of_day(attendances["time"]):
+        gaps *= np.nan
     found = chosen.assign(gap_minutes=gaps).set_index("record").reindex(records.index)
     attendance = found["attendance"].fillna(-1).astype("int64")
     site = pd.Series(attendances["site"].array.take(attendance.to_numpy(), allow_fill=True))

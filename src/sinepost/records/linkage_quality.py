@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sinepost.records.clock import months
+from sinepost.records.clock import lacks_time_of_day, months
 
 GAP_BIN_MINUTES = 15
 NOT_RECORDED = "not recorded"
@@ -50,7 +50,7 @@ def linked_against_unlinked(records: pd.DataFrame, links: pd.DataFrame) -> pd.Da
     """
     found = links["attendance"] >= 0
     linked, unlinked = links["record"][found], links["record"][~found]
-    hour = records["time"].dt.hour
+    hour = records["time"].dt.hour * (np.nan if lacks_time_of_day(records["time"]) else 1)
     numbers = {
         "night (20:00 to 07:59)": (~hour.between(8, 19)).astype(float).where(hour.notna()),
         **({"age_years": records["age_years"]} if "age_years" in records else {}),

@@ -6,7 +6,7 @@ from typing import get_args
 
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
-from sinepost.records import yas
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.extracts import AmbulanceExtract, AmbulanceRole, Role
 
 Names = Mapping[str, Sequence[str]]
@@ -44,7 +44,7 @@ def with_given(usual: Names, given: Mapping[Role, str]) -> dict[str, list[str]]:
 
 def ambulance_names(extract: AmbulanceExtract) -> dict[str, list[str]]:
     """Return the names to look for in an ambulance extract, for every role."""
-    usual = {role: yas.ROLES.get(role, []) for role in get_args(AmbulanceRole)}
+    usual = {role: KNOWN.roles.get(role, []) for role in get_args(AmbulanceRole)}
     return with_given(usual, extract.columns)
 
 

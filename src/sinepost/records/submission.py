@@ -41,19 +41,21 @@ def find_unsubmitted(
     grouped = _places(attendances).groupby(["hospital", "month"], dropna=False)
     cell, cells = grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False)
     hospital = pd.factorize(cells["hospital"], use_na_sentinel=False)[0]
-    total = np.bincount(cell[covered], minlength=len(cells))
-    few = np.bincount(hospital, total)[hospital] < MIN_ATTENDANCES_A_SPELL
     silent, doubtful, tables = {}, {}, []
     for name in needed:
-        recorded = np.bincount(cell[covered & fields[name].informative], minlength=len(cells))
+        expected = fields[name].expected
+        total = np.bincount(cell[covered & expected], minlength=len(cells))
+        few = np.bincount(hospital, total)[hospital] < MIN_ATTENDANCES_A_SPELL
+        informative = covered & expected & fields[name].informative
+        recorded = np.bincount(cell[informative], minlength=len(cells))
         surplus = recorded - settings.min_recorded_share * total
         spell = np.cumsum(np.diff(2 * hospital + (surplus < 0), prepend=-1) != 0)  # months in a row
         stopped = (surplus < 0) & (np.bincount(spell, total)[spell] >= MIN_ATTENDANCES_A_SPELL)
         # The other months are judged together, so that a hospital's good ones still count.
         never = np.bincount(hospital, surplus * ~stopped)[hospital] < 0
         empty = (stopped | never) & (total > 0)
-        silent[name] = (empty & ~few)[cell]
-        doubtful[name] = (empty & few)[cell] & fields[name].blank
+        silent[name] = (empty & ~few)[cell] & expected
+        doubtful[name] = (empty & few)[cell] & expected & fields[name].blank
         tables.append(cells.assign(field=name, attendances=total, recorded=recorded)[empty & ~few])
     return Unsubmitted(silent, doubtful, pd.concat(tables, ignore_index=True))
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sinepost.records import yas
 from sinepost.records.ages import AGE_RANGE
 from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT
+from sinepost.study.ambulance_layouts import KNOWN
 
 _USUALLY = 0.99
 _LOWEST_MEDIANS = {"beats/min": 40, "breaths/min": 8, "mmHg": 30, "%": 50}
@@ -32,26 +32,20 @@ class Measurement(NamedTuple):
 
 # By the names that they go by, in lower case and without spaces or underscores.
 _MEASUREMENTS = {
-    f"age|{AGE.replace('_', '')}|pcrage": Measurement("Age", "years", AGE_RANGE),
-    "pulse|pulserate|heartrate|hr|obspulsemanual": Measurement("Pulse", "beats/min", (0, 300)),
-    "sbp|sysbp|systolic|systolicbp|bpsys|obsbpsystolic": Measurement(
-        "Systolic blood pressure", "mmHg", (0, 300)
-    ),
-    "dbp|diabp|diastolic|diastolicbp|bpdias|obsbpdiastolic": Measurement(
+    f"age|{AGE.replace('_', '')}": Measurement("Age", "years", AGE_RANGE),
+    "pulse|pulserate|heartrate|hr": Measurement("Pulse", "beats/min", (0, 300)),
+    "sbp|sysbp|systolic|systolicbp|bpsys": Measurement("Systolic blood pressure", "mmHg", (0, 300)),
+    "dbp|diabp|diastolic|diastolicbp|bpdias": Measurement(
         "Diastolic blood pressure", "mmHg", (0, 200)
     ),
-    "rr|resp|resprate|respiratoryrate|obsrespiratoryrate|obsresprate": Measurement(
-        "Respiratory rate", "breaths/min", (0, 120)
-    ),
-    "spo2|sats|o2sat|oxygensaturation|obssp02air": Measurement("Oxygen saturation", "%", (0, 100)),
-    "temp|temperature|tempc|obstempdeg": Measurement("Temperature", "°C", (20, 45)),
-    "glucose|bloodglucose|bloodsugar|obsbloodsugar": Measurement(
-        "Blood glucose", "mmol/L", (0, 60)
-    ),
-    "gcs|gcstotal|obsgcs|obsgcsscore": Measurement("Glasgow Coma Scale", "", (3, 15)),
+    "rr|resp|resprate|respiratoryrate": Measurement("Respiratory rate", "breaths/min", (0, 120)),
+    "spo2|sats|o2sat|oxygensaturation": Measurement("Oxygen saturation", "%", (0, 100)),
+    "temp|temperature|tempc": Measurement("Temperature", "°C", (20, 45)),
+    "glucose|bloodglucose|bloodsugar": Measurement("Blood glucose", "mmol/L", (0, 60)),
+    "gcs|gcstotal": Measurement("Glasgow Coma Scale", "", (3, 15)),
     "news|news2|newsscore": Measurement("National Early Warning Score", "", (0, 20)),
-    "pain|painscore|obspainscore": Measurement("Pain score", "", (0, 10)),
-    "peakflow|obspeakflow": Measurement("Peak flow", "L/min", (0, 900)),
+    "pain|painscore": Measurement("Pain score", "", (0, 10)),
+    "peakflow": Measurement("Peak flow", "L/min", (0, 900)),
     PREVIOUS_CONTACT.replace("_", ""): Measurement("Ambulance contact in the last 24 hours"),
 }
 _BY_NAME = {name: known for names, known in _MEASUREMENTS.items() for name in names.split("|")}
@@ -61,11 +55,11 @@ def well_known(name: str) -> Measurement | None:
     """Where preparing an extract blanks what is outside a range, that is the range."""
     first = name.casefold().removesuffix(NEXT)
     column, _, item = first.partition("=")
-    known = _BY_NAME.get(re.sub(r"[\s_.-]", "", first))
-    if label := yas.LABELS.get(column):
+    known = _BY_NAME.get(re.sub(r"[\s_.-]", "", KNOWN.vital_signs.get(first, first)))
+    if label := KNOWN.labels.get(column):
         known = Measurement(f"{label}: {item}" if item else label)
-    if first in yas.RANGES:
-        known = (known or Measurement(first))._replace(possible=yas.RANGES[first])
+    if first in KNOWN.ranges:
+        known = (known or Measurement(first))._replace(possible=KNOWN.ranges[first])
     if known and first != name.casefold():
         return known._replace(label=f"{known.label}, repeated")
     return known

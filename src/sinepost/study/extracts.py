@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from sinepost.study.ambulance_layouts import KNOWN
 from sinepost.study.files import TableFile
 from sinepost.study.section import OneOrMore, Section
 
@@ -87,11 +88,9 @@ class AmbulanceExtract(TableFile):
     """The column for each role that is not recognised by its name."""
     children: OneOrMore[ChildTable] = Field(default_factory=list)
     """Tables of repeating sections, such as drugs and observations."""
-    observations: OneOrMore[str] = Field(default_factory=lambda: ["obs*", "newsscore"])
+    observations: OneOrMore[str] = Field(default_factory=lambda: [*KNOWN.observations])
     """Columns measured in sets. `NAME` is the first set's value and `NAME_next` the next's."""
-    items: OneOrMore[str] = Field(
-        default_factory=lambda: ["idadrugname", "mobitemused", "iextype", "icntype"]
-    )
+    items: OneOrMore[str] = Field(default_factory=lambda: [*KNOWN.items])
     """Columns with a row for each thing given or used. Each thing becomes a 0/1 predictor."""
     timed_by: dict[str, str] = Field(default_factory=dict)
     """Further columns (or patterns) and their time column. Values from the journey are ignored."""
