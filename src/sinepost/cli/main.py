@@ -20,6 +20,8 @@ from sinepost.errors import InputError
 
 app = typer.Typer(
     help="From ambulance and emergency department records to a model validated by hospital.",
+    epilog="Start with: sinepost init FOLDER [FILE]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     # A pretty traceback can show variables, and so patients' values.

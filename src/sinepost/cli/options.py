@@ -37,8 +37,9 @@ def settings_option(examples: str) -> Any:
 
 
 def all_cores() -> int:
-    """On a shared Linux machine, a session may be confined to a few of them."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":  # where a session may be confined to a few of them
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def spare_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

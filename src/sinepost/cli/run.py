@@ -14,14 +14,16 @@ SLURM_CORES = 64
 def run(
     study: StudyFile,
     snakemake_arguments: Annotated[
-        list[str] | None, typer.Argument(help="After --, arguments for Snakemake.")
+        list[str] | None,
+        typer.Argument(metavar="ARGUMENTS", help="After --, arguments for Snakemake."),
     ] = None,
     cores: Annotated[
-        int | None, typer.Option("--cores", "-c", min=1, help="How many to use. Default: all.")
+        int | None,
+        typer.Option("--cores", "-c", min=1, metavar="N", help="How many to use. Default: all."),
     ] = None,
     stage: Annotated[
         str | None,
-        typer.Option(help="Only compute this stage again, and say whether it comes out the same."),
+        typer.Option(metavar="NAME", help="Only compute this stage again, and compare the bytes."),
     ] = None,
     slurm: Annotated[
         bool, typer.Option("--slurm", help="Send the jobs to Slurm. --cores is then their total.")
