@@ -128,7 +128,7 @@ def comparison(rows, peer_hold_outs):
         pairs = []
         for hospital, risks in zip(hospitals, by_hospital, strict=True):
             own = frame[frame["hospital"] == hospital]
-            both = found.risks[model].loc[own.index], risks[model]
+            both = found.predictions[model].loc[own.index], risks[model]
             pairs.append([true_c(own["true_risk"], risk) for risk in both])
         areas.append(np.mean(pairs, axis=0))
         print(f"{model:<24}{areas[-1][0]:>10.3f}{areas[-1][1]:>10.3f}")

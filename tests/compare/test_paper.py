@@ -52,7 +52,7 @@ def test_the_552_with_no_level_of_consciousness_are_modelled_but_have_no_score(f
 
     assert model["blank"] == 0
     assert score["blank"] == model["n"] - score["n"] == pytest.approx(0.3 * 552, abs=25)
-    risks = found.risks["logistic: all"].dropna()
+    risks = found.predictions["logistic: all"].dropna()
     assert np.unique(risks) == pytest.approx(
         np.sort(CONSCIOUSNESS[1] / CONSCIOUSNESS.sum(axis=0)), abs=0.03
     )

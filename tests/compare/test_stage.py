@@ -1,13 +1,14 @@
 """The comparison as a stage of a study, and in its report."""
 
-from dataclasses import fields
-
+import numpy as np
 import pandas as pd
 import pytest
 from cohorts import PREDICTORS, small_cohort
 from studies import call, write_study
 
 import sinepost
+from sinepost.models.learners import trees
+from sinepost.models.learners.interface import Fitted, Learner
 from sinepost.release.folder import read_release
 from sinepost.report.page import figure_files
 from sinepost.report.sections.compare import section
@@ -45,11 +46,11 @@ def test_the_stage_writes_what_the_api_returns(frame, results):
 
     found = sinepost.compare(frame, **roles | PREDICTORS | OWN | VARIABLES, learner={"rounds": 8})
 
-    for table in fields(found):
-        written = pd.read_parquet(results / "compare" / f"{table.name}.parquet")
-        if table.name == "differences":
+    for name in vars(found).keys() - {"flow"}:
+        written = pd.read_parquet(results / "compare" / f"{name}.parquet")
+        if name == "differences":
             written = written.query("between != 'main'")
-        expected = getattr(found, table.name).reset_index(drop=True)
+        expected = getattr(found, name).reset_index(drop=True)
         pd.testing.assert_frame_equal(written, expected, check_exact=True)
 
 
@@ -69,7 +70,6 @@ def test_the_report_gives_each_c_and_warns_of_a_score_read_backwards(results):
 
     assert all(f"{c:.3f}" in page for c in pd.read_csv(results / "compare" / "comparison.csv")["c"])
     assert "triage does worse than chance" in page
-    assert "as missing: 3 of noise (outside -9 to 9)" in page
     assert "&lt;b&gt;men" in page
     assert "<b>men" not in page
 
@@ -115,7 +115,7 @@ def test_a_main_model_that_is_clearly_beaten_is_a_concern(results, upper, warned
 def test_the_section_is_drawn_with_every_number_hidden(results, others):
     tables = {
         f"compare/{path.stem}": pd.read_parquet(path)
-        for path in (results / "compare").glob("*.parquet" if others else "comparison.parquet")
+        for path in (results / "compare").glob("[!p]*.parquet" if others else "comparison.parquet")
     }
     for table in tables.values():
         table[list(table.select_dtypes("number"))] = float("nan")
@@ -124,3 +124,37 @@ def test_the_section_is_drawn_with_every_number_hidden(results, others):
 
     assert "nan" not in " ".join([*found.findings.values(), *found.methods.values()])
     assert "compare-c.svg" in figure_files([found], ["svg"])
+
+
+def test_a_new_learner_needs_only_its_class(frame, monkeypatch):
+    class Oldest(Learner):
+        title, method = "Rate by age", "Risk was the rate of events on either side of one age."
+
+        def steps(self):
+            return [[{"age": 25}, {"age": 60}]]
+
+        def fit(self, training, settings):
+            def risks(inputs):
+                rates = []
+                for setting in settings:
+                    old, asked = (
+                        x.predictors["age"] > setting["age"] for x in (training.inputs, inputs)
+                    )
+                    rates.append(
+                        asked.map(pd.Series(training.outcome, old).groupby(level=0).mean())
+                    )
+                return np.array(rates)
+
+            return Fitted(risks)
+
+    monkeypatch.setattr(trees, "Oldest", Oldest, raising=False)
+
+    found = sinepost.compare(
+        frame, outcome="event", cluster="hospital", numeric="age", learners="oldest", bootstraps=200
+    )
+
+    assert set(found.choices["age"]) == {60}
+    tables = {f"compare/{name}": table for name, table in found.tables.items()}
+    shown = section(Sources(tables, Account(title="")))
+    assert "favoured Rate by age" in shown.findings["Learners compared"]
+    assert Oldest.method in " ".join(shown.methods.values())

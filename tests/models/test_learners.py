@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from sinepost.errors import InputError
 from sinepost.features.encoding import encode
 from sinepost.features.missingness import screen_predictors
-from sinepost.models.learners import regressions
-from sinepost.models.learners.catalogue import LEARNERS, make_learner
+from sinepost.models.learners import preparation, regressions
+from sinepost.models.learners.catalogue import learners, make_learner
 from sinepost.models.learners.interface import Inputs, Training
 from sinepost.models.learners.preparation import decile_terms
 from sinepost.study.compare import Learning
@@ -40,7 +40,7 @@ def cohort():
     return frame, inputs_of(frame[PREDICTORS["numeric"] + PREDICTORS["categorical"]])
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", learners())
 def test_every_learner_gives_probabilities_near_the_truth(cohort, name):
     frame, inputs = cohort
     fitted = fit(name, inputs.take(np.arange(6000)), frame["event"][:6000], 2 * (name == "forest"))
@@ -52,7 +52,7 @@ def test_every_learner_gives_probabilities_near_the_truth(cohort, name):
     assert np.abs(risk - truth).mean() < 0.05 < np.abs(truth.mean() - truth).mean() / 2
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", learners())
 def test_weights_undo_thinning(cohort, name):
     frame, inputs = cohort
     kept = np.flatnonzero((frame["event"] == 1) | (frame.index % 4 == 0))
@@ -156,9 +156,9 @@ def test_a_shipped_regression_gives_the_same_risks_and_names_no_rare_level(cohor
 def test_too_many_terms_and_an_unknown_learner_are_refused(cohort, monkeypatch):
     monkeypatch.setattr(regressions, "MOST_TERMS", 10)
 
-    with pytest.raises(InputError, match=r"at most 10 terms.*widest is complaint"):
+    with pytest.raises(InputError, match=r"at most 10 terms.*make 49"):
         fit("lasso", cohort[1], cohort[0]["event"])
-    with pytest.raises(InputError, match=r"no learner 'svm'\. Choose from logistic"):
+    with pytest.raises(InputError, match=r"no learner 'svm'\. Choose from forest, lasso"):
         make_learner("svm", 1)
 
 
@@ -170,3 +170,15 @@ def test_a_lassos_file_does_not_score_a_rare_level_as_missing():
     fitted = fit("lasso", inputs, outcome)
 
     np.testing.assert_allclose(fitted.model().risks(inputs.predictors), fitted.risks(inputs)[-1])
+
+
+def test_of_very_many_levels_only_the_commonest_have_terms_of_their_own(monkeypatch):
+    monkeypatch.setattr(preparation, "MOST_LEVELS", 5)
+    code = np.repeat(np.arange(20), 100 - 2 * np.arange(20))
+    inputs = inputs_of(pd.DataFrame({"code": np.char.add("c", code.astype(str))}))
+    outcome = np.random.default_rng(1).random(code.size) < 0.3
+
+    [risk] = fit("logistic", inputs, outcome).risks(inputs)
+
+    expected = pd.Series(outcome).groupby(code.clip(max=5)).transform("mean")
+    assert risk == pytest.approx(expected)

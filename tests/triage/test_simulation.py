@@ -144,7 +144,7 @@ def test_many_predictors_are_chosen_among_on_patients_who_are_then_set_aside():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"predictors": ["plse"]}, "triage.predictors names plse"),
+        ({"predictors": ["plse"]}, "triage.predictors names 'plse'"),
         ({"bands": {"alert": [1]}}, "alert is not one"),
         ({"bands": {"PULSE": [900]}}, "put every patient in one. Check its unit"),
         ({"bands": {"pulse": []}}, "needs at least one number"),

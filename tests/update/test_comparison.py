@@ -7,9 +7,8 @@ from sklearn.metrics import roc_auc_score
 from streams import EXTEND, TMACS, coefficients, stream, tmacs_inputs, tmacs_log_odds, update
 
 import sinepost
-from sinepost.analyses.update.optimism import _refit
 from sinepost.stats.bootstrap import resamples
-from sinepost.stats.regression import fit_logistic
+from sinepost.stats.regression import fit_logistic, refit_nearby
 
 METHODS = ["unchanged", "intercept", "recalibration", "extension", "refit", "dynamic"]
 
@@ -260,7 +259,7 @@ def test_a_typed_equation_takes_categories_and_counts_out_other_levels():
     found = update(frame, None, equation=typed)
 
     risks = found.predictions.groupby("cluster")["unchanged"].max()
-    assert logit(risks).to_dict() == pytest.approx({"NORTHGATE": -3, "RIVERSIDE": -2.5})
+    assert logit(risks).to_dict() == pytest.approx({"Northgate": -3, "Riverside": -2.5})
     assert found.tables["flow"]["removed"].sum() == (frame["hospital"] == "Westmoor").sum()
 
 
@@ -300,7 +299,7 @@ def test_the_bootstraps_quick_refit_agrees_with_the_guarded_one(fault):
     events = (x > 0 if fault == "separated" else random.random(300) < expit(x)) * 1.0
     start = np.array([0, 40.0 if fault == "far" else 1.0])
 
-    found = _refit(np.vstack([np.ones(300), x]), (events, np.ones(300)), start)
+    found = refit_nearby(np.vstack([np.ones(300), x]), events, np.ones(300), start)
 
     guarded = fit_logistic(x[:, None], events).coefficients
     assert found == pytest.approx(guarded, rel=1e-5, abs=1e-5)

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy.special import expit
 from scipy.stats import binom
 from streams import stream, update
 
-from sinepost.analyses.update.drift import drift_tests
+from sinepost.analyses.update.drift import _scores, drift_tests
 from sinepost.analyses.update.stream import Stream
 
 N = 3000
@@ -84,3 +85,15 @@ def test_hospitals_that_drift_in_opposite_ways_are_each_found():
 
     moved = found[found["moved"]]
     assert dict(zip(moved["cluster"], moved["direction"], strict=True)) == {0: "fell", 2: "rose"}
+
+
+def test_the_scores_are_those_of_a_regression_with_an_intercept_for_each_hospital():
+    random = np.random.default_rng(1)
+    site, log_odds = random.integers(30, size=900), random.normal(-1, 2, 900)
+    outcome = (random.random(900) < expit(0.6 * log_odds + site / 30)).astype(float)
+
+    level, slope = _scores(outcome, log_odds, site)
+
+    fit = sm.Logit(outcome, np.column_stack([np.eye(30)[site], log_odds])).fit(disp=False)
+    assert level == pytest.approx(fit.resid_response, abs=1e-6)
+    assert slope.sum() == pytest.approx(0, abs=1e-5)

@@ -11,6 +11,7 @@ from sinepost.errors import InputError
 from sinepost.features.encoding import Variable
 from sinepost.features.missingness import screen_predictors
 from sinepost.readers.table import table_of_frame
+from sinepost.records.cohort import Cohort
 from sinepost.records.ready import ready_cohort
 from sinepost.study.cohort import ReadyCohort
 from sinepost.study.loading import check_settings
@@ -19,7 +20,8 @@ from sinepost.study.predictors import Predictors
 from sinepost.study.study import Study
 from sinepost.validation.encoded import EncodedCohort, encode_cohort
 
-_SECTIONS = {*Method.model_fields, "variables", "model", "points"} - {"predictors"}
+_SECTIONS = {*Method.model_fields, "variables"} - {"predictors"}
+_OF_MAIN_MODEL = {"model", "points"}
 
 
 class FrameStudy:
@@ -40,7 +42,7 @@ class FrameStudy:
             claims = [section for section, model in sections.items() if name in model.model_fields]
             if claims or (analysis and name not in _SECTIONS):
                 settings[[*claims, caller][0]][name] = value
-            elif name in _SECTIONS or name not in Study.model_fields:
+            elif name in _SECTIONS | _OF_MAIN_MODEL or name not in Study.model_fields:
                 settings[name] = value
             else:
                 instead = f"sinepost.{name}" if name in ANALYSES else "a study file"
@@ -50,10 +52,17 @@ class FrameStudy:
         assert self.study.cohort
         self.source = self.study.cohort
         self.table = table_of_frame(frame, "the cohort", self.source)
-        possible = self.study.possible_ranges()
-        self.cohort = ready_cohort(self.table, self.source, self.study.predictors, possible)
-        self.index = frame.index[self.cohort.origin]
+        self._labels = frame.index
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        study = self.study
+        return ready_cohort(self.table, self.source, study.predictors, study.possible_ranges())
+
+    @cached_property
+    def index(self) -> pd.Index:
         """The frame's labels for the cohort's rows."""
+        return self._labels[self.cohort.origin]
 
     @cached_property
     def variables(self) -> list[Variable]:

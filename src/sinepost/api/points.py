@@ -13,8 +13,11 @@ from sinepost.study.points import Points
 from sinepost.validation.workers import Workers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PointsResult(PointsScore):
+    flow: pd.DataFrame
+    """The rows that were left out, and why."""
+
     @property
     def card(self) -> str:
         """The printable card, as HTML."""
@@ -41,4 +44,5 @@ def points(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> PointsRes
         study.variables,
     )
     score.predictions.index = given.index
-    return PointsResult(**vars(replace(score, model=with_cohort(score.model, given.source))))
+    score = replace(score, model=with_cohort(score.model, given.source))
+    return PointsResult(**vars(score), flow=cohort.flow)

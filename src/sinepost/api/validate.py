@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sinepost.analyses.main_model import SimpleModel
+from sinepost.analyses.main_model import simple_model
 from sinepost.api.evaluate import Evaluation
 from sinepost.api.frames import FrameStudy
 from sinepost.models.description import describe_model
@@ -53,7 +53,7 @@ def validate(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> Validat
         main = _boosted(Fitter(encoded, study.learner, workers), searches, study)
     else:
         points = study.points or Points()
-        main = SimpleModel.tuned(study.model, encoded, cohort.predictors, workers, searches, points)
+        main = simple_model(study.model, encoded, cohort.predictors, workers, searches, points)
     found = hold_out(main, encoded, workers, searches, study.folds, study.decision)
 
     predictions = cohort.rows[["key", "cluster", "outcome"]].join(found.risks)

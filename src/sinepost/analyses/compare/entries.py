@@ -10,10 +10,13 @@ import pandas as pd
 from sinepost.analyses.compare.populations import Population
 from sinepost.errors import InputError
 from sinepost.models.learners.interface import Inputs, Learner
+from sinepost.records.adjustments import Adjustments
+from sinepost.records.ranges import within_ranges
 from sinepost.stats.sample import Floats, Mask
+from sinepost.stats.thresholds import midway, youden_threshold
 from sinepost.study.compare import Compare, Score
 from sinepost.study.folds import Folds
-from sinepost.validation.developing import Developer, threshold_between
+from sinepost.validation.developing import Developer
 from sinepost.validation.encoded import encode_cohort
 from sinepost.validation.folds import Search, plan_searches, rows_left_by, rows_of
 from sinepost.validation.workers import Workers
@@ -37,6 +40,7 @@ class Entry:
     """Turns those two back to a score's own direction."""
     choices: dict[str, dict[str, Any]] = field(default_factory=dict)
     """How each hold-out's model was made."""
+    method: str | None = None
 
 
 class HoldOuts:
@@ -54,14 +58,14 @@ class HoldOuts:
         self, learners: Mapping[str, Learner], sets: Mapping[str, set[str]], workers: Workers
     ) -> list[tuple[Entry, Developer]]:
         """Return a blank entry for each model, with what `hold_out` needs to fill it."""
-        cohort = self.cohort
+        cohort, blank = self.cohort, self._blank
         everything = Inputs(cohort.variables, self.population.predictors, cohort.matrix)
         inputs = {name: everything.only(members) for name, members in sets.items()}
         if empty := [name for name, own in inputs.items() if not own.variables]:
             raise InputError(f"No predictor of the set {empty[0]!r} is ever recorded.")
         return [
             (
-                Entry(name, learner.title, predictors, self._blank(), self._blank()),
+                Entry(name, learner.title, predictors, blank(), blank(), method=learner.method),
                 Developer(cohort, inputs[predictors], learner, workers),
             )
             for name, learner in learners.items()
@@ -85,14 +89,18 @@ class HoldOuts:
     def score(self, score: Score) -> Entry:
         """Nothing is fitted, but its threshold too is chosen on the training rows."""
         sign = 1 if score.direction == "higher" else -1
-        values = sign * self.population.scores[score.column].to_numpy(float, na_value=np.nan)
+        given = self.population.scores[[score.column]]
+        # An impossible value is counted with the blanks.
+        possible = within_ranges(given, self.population.possible, Adjustments("compare"))
+        values = sign * possible[score.column].to_numpy(float, na_value=np.nan)
         risk, threshold = np.where(self.cohort.cluster < 0, np.nan, values), self._blank()
         if np.isnan(risk).all():
             raise InputError(f"compare.scores: {score.column} is blank in every held-out row.")
         for search in self.searches:
             for _, held_out, training in self._hold_outs(search):
                 rows = training & ~np.isnan(values)
-                threshold[held_out] = threshold_between(self.cohort.outcome[rows], values[rows])
+                youden = youden_threshold(self.cohort.outcome[rows], values[rows])
+                threshold[held_out] = midway(youden, values[rows])
         return Entry(SCORE, "Existing score", score.column, risk, threshold, sign)
 
     def _hold_outs(self, search: Search) -> list[tuple[Sequence[str], Mask, Mask]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -12,8 +12,9 @@ from sinepost.features.missingness import screen_predictors
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table, table_of_frame
 from sinepost.records.further_columns import FurtherColumns
+from sinepost.records.ranges import Ranges
 from sinepost.records.ready import ready_cohort
-from sinepost.study.cohort import CohortColumns
+from sinepost.study.cohort import CohortColumns, ReadyCohort
 from sinepost.study.compare import Compare, Variation
 from sinepost.study.missingness import Missingness
 from sinepost.study.predictors import PredictorKind, Predictors
@@ -27,12 +28,19 @@ class Population:
     """The predictors that are complete enough."""
     scores: pd.DataFrame
     """The existing scores, row for row."""
+    possible: Ranges = field(default_factory=dict)
     flow: pd.DataFrame | None = None
     """For a variation, the count of every record that it leaves out."""
 
 
 def score_kinds(settings: Compare) -> dict[str, PredictorKind]:
     return {score.column: "number" for score in settings.scores}
+
+
+def vary(main: Population, further: FurtherColumns, change: Variation) -> Population:
+    if isinstance(further.source, ReadyCohort):
+        return vary_table(main, further.tables[0], further.source, further.declared, change)
+    return vary_linked(main, further, change)
 
 
 def vary_table(
@@ -49,7 +57,7 @@ def vary_table(
     # By name, since a pattern might now match the main outcome.
     kinds = declared.kinds(main.predictors)
     named = Predictors.of({name: kinds[name] for name in main.predictors})
-    cohort = ready_cohort(table, varied, named)
+    cohort = ready_cohort(table, varied, named, main.possible)
     scores = table.read(dict.fromkeys(main.scores, "number")).reindex(cohort.origin)
     return _like(main, cohort.rows, cohort.predictors, scores, cohort.flow)
 
@@ -107,4 +115,4 @@ def _like(
     event_only = [variable.name for variable in main.variables if variable.blank_means_none]
     settings = Missingness(max_missing_share=1, blank_means_none=event_only)
     variables, _ = screen_predictors(predictors[names], settings)
-    return Population(rows, predictors, variables, scores, flow)
+    return Population(rows, predictors, variables, scores, main.possible, flow)

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit, stdtrit
 
 from sinepost.analyses.compare.entries import SCORE, Entry
-from sinepost.stats.bootstrap import Counts, Ranking, percentile_interval, resamples, tally
-from sinepost.stats.curves import Bands, calibration_points
+from sinepost.stats.bootstrap import Counts, Ranking, resamples, tally
+from sinepost.stats.curves import calibration_of
 from sinepost.stats.paired import Pairing
-from sinepost.stats.sample import Floats, Integers, Mask, Runs
-from sinepost.stats.thresholds import CELLS, Confusion
+from sinepost.stats.sample import Floats, Integers, Mask
+from sinepost.stats.thresholds import CELLS, Confusion, wilson_interval
 from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.evaluate import evaluate_clusters
 from sinepost.validation.pool import pool_clusters
@@ -56,40 +57,41 @@ def measure(
     shares = _shares_chosen(entries)
     comparison, thresholds = [], []
     for entry, one, drawn in zip(entries, resampled, draws, strict=True):
-        values = one.measures(everyone)[:, 0]
+        values, rows = one.measures(everyone)[:, 0], ~np.isnan(entry.risk)
+        counted = Confusion(*(one.cells @ everyone)[:, 0].astype(np.float64))
+        sizes = dict.fromkeys(AREAS, min(cohort.outcome[rows].sum(), (~cohort.outcome[rows]).sum()))
+        sizes |= {name: counted.fraction(name)[1] for name in RATES}
         found = {
-            name: _with_interval(name, value, *percentile_interval(others))
+            name: _with_interval(name, value, *_limits(value, others, sizes[name], name in RATES))
             for name, value, others in zip(AREAS + RATES, values, drawn, strict=True)
         }
-        rows = ~np.isnan(entry.risk)
         pooled, note = _pooled(entry, cohort, rows)
         comparison.append(
             {**_name(entry), **pooled, **found["auroc"], **found["auprc"]}
             | {"n": rows.sum(), "events": cohort.outcome[rows].sum()}
             | {"blank": (held_out & ~rows).sum(), "never_held_out": (~held_out).sum()}
             | {"chosen_in_training": shares.get(entry), "separated": _share_separated(entry)}
-            | {"title": entry.title, "note": note}
+            | {"title": entry.title, "method": entry.method, "note": note}
         )
         thresholds.append(
             _name(entry)
             | {"threshold": entry.sign * pd.Series(entry.threshold[rows]).median()}
-            | dict(zip(CELLS, (one.cells @ everyone)[:, 0].astype(int), strict=True))
+            | {cell: int(count) for cell, count in vars(counted).items()}
             | {column: value for name in RATES for column, value in found[name].items()}
         )
-    kinds = {"chosen_in_training": float, "separated": float, "note": "str"}
+    kinds = {"chosen_in_training": float, "separated": float, "method": "str", "note": "str"}
     return pd.DataFrame(comparison).astype(kinds), pd.DataFrame(thresholds)
 
 
 def calibration(entries: Sequence[Entry], cohort: EncodedCohort) -> pd.DataFrame:
     """Return each model's observed against predicted risk by decile, over all held-out rows."""
-    rows, parts = cohort.cluster >= 0, []
-    for entry in entries:
-        if entry.learner != SCORE:
-            risks, band, n = np.unique(entry.risk[rows], return_inverse=True, return_counts=True)
-            events = np.bincount(band, cohort.outcome[rows]).astype(np.float64)
-            bands = Bands(Runs(np.array([risks.size])), risks, events, n - events, n * risks)
-            parts.append(pd.DataFrame(_name(entry) | calibration_points(bands)))
-    return pd.concat(parts, ignore_index=True).drop(columns="band")
+    rows = cohort.cluster >= 0
+    parts = [
+        pd.DataFrame(_name(entry) | calibration_of(cohort.outcome[rows], entry.risk[rows]))
+        for entry in entries
+        if entry.learner != SCORE
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def differences(
@@ -118,6 +120,22 @@ def differences(
         "difference difference_lower difference_upper p clusters n events"
     )
     return pd.DataFrame(table, columns=columns.split())
+
+
+def _limits(value: float, drawn: Floats, size: float, is_rate: bool) -> tuple[float, float]:
+    """Return 95% limits on the logit scale, from the bootstrap's error.
+
+    Student's t allows for the few patients, `size`, that it may rest on. The resamples' own
+    percentiles hold the truth under 90% of the time with a dozen events.
+    """
+    if is_rate and value in (0, 1):  # which every resample repeats
+        lower, upper = wilson_interval(value * size, size)
+        return float(lower), float(upper)
+    error = pd.Series(drawn).std()
+    if not (0 < value < 1 and error > 1e-12):
+        return np.nan, np.nan
+    margin = stdtrit(size - 1, 0.975) * error / (value * (1 - value))
+    return expit(logit(value) - margin), expit(logit(value) + margin)
 
 
 def _pairs(entries: Sequence[Entry], main: Entry | None) -> Iterator[tuple[str, Entry, Entry]]:

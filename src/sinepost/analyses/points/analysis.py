@@ -6,27 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sinepost.analyses.findings import Findings
 from sinepost.analyses.points import tables
-from sinepost.analyses.points.hold_out import HeldOut, hold_out
-from sinepost.analyses.points.score import Derivation
+from sinepost.analyses.points.cards import Card, Cards
+from sinepost.analyses.points.score import Score
 from sinepost.analyses.points.totals import bands_table, cut_offs_table, rates_table
+from sinepost.errors import InputError
 from sinepost.models.description import describe_model
 from sinepost.models.model_file import ModelFile
+from sinepost.progress import Progress
 from sinepost.stats.hosmer_lemeshow import hosmer_lemeshow
 from sinepost.stats.paired import Pairing
-from sinepost.stats.sample import Floats, Integers
+from sinepost.stats.sample import Floats, Integers, Mask
 from sinepost.stats.thresholds import confusion_at
 from sinepost.study.folds import Folds
 from sinepost.study.points import Points
 from sinepost.study.variables import VariableDetails
 from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.evaluate import evaluate_clusters
+from sinepost.validation.folds import FINAL
 from sinepost.validation.pool import pool_clusters
+from sinepost.validation.refits import each_hold_out
 from sinepost.validation.workers import Workers
 
 
-@dataclass(frozen=True)
-class PointsScore:
+@dataclass(frozen=True, repr=False)
+class PointsScore(Findings):
     """The final score, derived from every row, and the results of the held-out ones."""
 
     model: ModelFile
@@ -71,11 +76,10 @@ def analyse_points(
     main_risk: Floats | None = None,
 ) -> PointsScore:
     """`main_risk` is the main model's held-out risk for each row, or NaN."""
-    derivation = Derivation(predictors, cohort.variables, cohort.outcome, settings)
-    held_out = hold_out(derivation, cohort, predictors, folds, workers)
-    final, tested = held_out.final, cohort.cluster >= 0
+    final, cards, held_out = _hold_out(cohort, predictors, settings, folds, workers)
+    tested = cohort.cluster >= 0
     names = pd.array(cohort.clusters, dtype="str").take(cohort.cluster, allow_fill=True)
-    predictions = held_out.scores.assign(cluster=names, outcome=cohort.outcome)[tested]
+    predictions = held_out.assign(cluster=names, outcome=cohort.outcome)[tested]
     rivals = {"unrounded": predictions["unrounded_risk"].to_numpy()}
     if main_risk is not None:
         rivals["main"] = main_risk[tested]
@@ -99,14 +103,56 @@ def analyse_points(
         pooled=pooled,
         losses=losses,
         losses_by_cluster=losses_by_cluster,
-        summary=_summary(held_out, predictions),
+        summary=_summary(final, cohort, predictions),
         steps=tables.steps_table(final),
-        stability=tables.stability_table(final, held_out.items),
-        choices=held_out.choices,
+        stability=tables.stability_table(final, [set(card.items) for card in cards[:-1]]),
+        choices=_choices([*cohort.clusters, FINAL], cards),
         predictions=rows[["key", "cluster", "outcome"]].assign(
-            points=held_out.scores["points"].astype("Int64").array,
-            risk=held_out.scores["risk"].to_numpy(),
+            points=held_out["points"].astype("Int64").array,
+            risk=held_out["risk"].to_numpy(),
         ),
+    )
+
+
+def _hold_out(
+    cohort: EncodedCohort,
+    predictors: pd.DataFrame,
+    settings: Points,
+    folds: Folds,
+    workers: Workers,
+) -> tuple[Score, list[Card], pd.DataFrame]:
+    """Return the final score, every card (that one last), and each row's held-out scores."""
+    if cohort.cluster.max() < 0:
+        raise InputError("The test set is empty. Raise folds.test_share.")
+    cards, final = Cards(cohort, predictors, settings, workers), []
+    columns = ["points", "risk", "unrounded_risk", "cut_off"]
+    scores = {name: np.full(len(predictors), np.nan) for name in columns}
+
+    def derive(name: str, training: Mask, held_out: Mask) -> Card:
+        if name == FINAL:
+            final.append(cards.from_every_row())
+            return Card.of(final[0], predictors[held_out])
+        card = cards.tried(training, held_out)
+        for column, values in {**card.scored, "cut_off": card.cut_off}.items():
+            scores[column][held_out] = values
+        return card
+
+    found = each_hold_out(cohort, workers, folds, derive, Progress("points", len(cohort.clusters)))
+    return final[0], found, pd.DataFrame(scores)
+
+
+def _choices(names: list[str], cards: list[Card]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "held_out": name,
+            "training_rows": card.training_rows,
+            "items": len(card.items),
+            "intercept": card.intercept,
+            "slope": card.slope,
+            "cut_off": card.cut_off,
+            "item_names": "; ".join(card.items),
+        }
+        for name, card in zip(names, cards, strict=True)
     )
 
 
@@ -128,8 +174,7 @@ def _losses(
     return pd.DataFrame(overall), pd.concat(by_cluster, ignore_index=True)
 
 
-def _summary(held_out: HeldOut, predictions: pd.DataFrame) -> pd.DataFrame:
-    final = held_out.final
+def _summary(final: Score, cohort: EncodedCohort, predictions: pd.DataFrame) -> pd.DataFrame:
     test = hosmer_lemeshow(predictions["outcome"], predictions["risk"], held_out=True)
     summary = {
         "unit": final.settings.unit,
@@ -138,10 +183,10 @@ def _summary(held_out: HeldOut, predictions: pd.DataFrame) -> pd.DataFrame:
         "items_offered": len(final.offered),
         "items": len(final.items),
         "separated": final.regression.separated,
-        "hold_outs": len(held_out.items),
+        "hold_outs": len(cohort.clusters),
         "n": len(predictions),
         "events": int(predictions["outcome"].sum()),
-        "never_held_out": len(held_out.scores) - len(predictions),
+        "never_held_out": len(cohort.outcome) - len(predictions),
         "hosmer_lemeshow": test.statistic,
         "hosmer_lemeshow_df": test.df,
         "hosmer_lemeshow_p": test.p,

@@ -1,6 +1,6 @@
 """The predictors that a score may use, coded once for all hold-outs and blind to the outcome."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sinepost.analyses.naming import named
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable, levels_in, numbers_of
 from sinepost.readers.labels import category_label, folded
@@ -62,8 +63,8 @@ def code_candidates(
     predictors: pd.DataFrame, variables: Sequence[Variable], settings: Points
 ) -> list[Candidate]:
     """Refuse any setting that names something the cohort lacks: it would quietly do nothing."""
-    offered = named(settings.predictors, variables, "predictors") or list(variables)
-    always = named(settings.always, variables, "always")
+    offered = named(settings.predictors, variables, "points.predictors") or list(variables)
+    always = named(settings.always, variables, "points.always")
     used = [variable for variable in variables if variable in offered or variable in always]
     edges = _by_name(settings.bands, used, "bands", "number")
     groups = _by_name(settings.groups, used, "groups", "category")
@@ -76,25 +77,12 @@ def code_candidates(
     ]
 
 
-def named(patterns: Iterable[str], variables: Sequence[Variable], setting: str) -> list[Variable]:
-    names, found = [variable.name for variable in variables], set()
-    for pattern in patterns:
-        if not (matches := matching(pattern, names)):
-            raise InputError(
-                f"points.{setting} names {pattern!r}, which the score cannot use. Check its "
-                "spelling, that it is among the predictors, and that it is not too often missing "
-                "(missingness.max_missing_share)."
-            )
-        found.update(matches)
-    return [variable for variable in variables if variable.name in found]
-
-
 def _by_name(
     given: dict[str, Any], variables: Sequence[Variable], setting: str, *kinds: str
 ) -> dict[str, Any]:
     found = {}
     for pattern, value in given.items():
-        for variable in named([pattern], variables, setting):
+        for variable in named([pattern], variables, f"points.{setting}"):
             if variable.kind not in kinds:
                 raise InputError(
                     f"points.{setting} is for a {' or a '.join(kinds)}, and {variable.name} is "

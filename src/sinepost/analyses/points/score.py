@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from sinepost.analyses.points.candidates import code_candidates, named
+from sinepost.analyses.naming import named
+from sinepost.analyses.points.candidates import code_candidates
 from sinepost.analyses.points.items import Item, items_of
 from sinepost.analyses.points.selection import select
 from sinepost.errors import InputError
@@ -102,7 +103,7 @@ class Score:
 
 
 class Derivation:
-    """Derives scores from one cohort. Threads may share it."""
+    """Derives scores from one cohort."""
 
     def __init__(
         self,
@@ -112,7 +113,7 @@ class Derivation:
         settings: Points,
     ) -> None:
         self._candidates = code_candidates(predictors, variables, settings)
-        self._always = {variable.name for variable in named(settings.always, variables, "always")}
+        self._always = {v.name for v in named(settings.always, variables, "points.always")}
         self._outcome, self._settings = np.asarray(outcome, dtype=bool), settings
 
     def derive(self, training: Mask) -> Score:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from sinepost.stats.sample import divide
-from sinepost.stats.thresholds import CELLS, Confusion, wilson_interval
+from sinepost.stats.thresholds import Confusion, wilson_interval
+from sinepost.validation.errors import with_rates
 
 RATES = ("sensitivity", "specificity", "ppv", "npv")
 
@@ -39,8 +40,5 @@ def cut_offs_table(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def rates_table(confusion: Confusion) -> pd.DataFrame:
-    columns = {cell: getattr(confusion, cell).astype(np.int64) for cell in CELLS}
-    for rate in RATES:
-        lower, upper = wilson_interval(*confusion.fraction(rate))
-        columns |= {rate: confusion.rate(rate), f"{rate}_lower": lower, f"{rate}_upper": upper}
-    return pd.DataFrame(columns)
+    counts = pd.DataFrame(vars(confusion)).astype(np.int64)
+    return with_rates(counts, RATES).drop(columns="n")

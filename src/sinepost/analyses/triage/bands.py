@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sinepost.analyses.naming import named
 from sinepost.analyses.points.bands import band_label, band_of_value, merge_thin_bands
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable, encode, numbers_of
 from sinepost.stats.factors import Factor
 from sinepost.stats.sample import Integers
-from sinepost.study.predictors import matching
 
 MISSING, OTHER = "missing", "(others)"
 # Five groups of these sizes keep the most of a normal variable's information (Cox 1957).
@@ -53,23 +53,12 @@ class Banded:
         return len(self.labels) - 1
 
 
-def named(patterns: Sequence[str], variables: Sequence[Variable], setting: str) -> list[Variable]:
-    names = [variable.name for variable in variables]
-    matches = {pattern: matching(pattern, names) for pattern in patterns}
-    if unknown := [pattern for pattern, found in matches.items() if not found]:
-        raise InputError(
-            f"triage.{setting} names {', '.join(unknown)}, which the simulation cannot use. List "
-            "it among the predictors, or raise missingness.max_missing_share if it is often blank."
-        )
-    return [v for v in variables if any(v.name in found for found in matches.values())]
-
-
 def given_edges(
     bands: dict[str, list[float]], variables: Sequence[Variable]
 ) -> dict[str, list[float]]:
     edges = {}
     for pattern, starts in bands.items():
-        for variable in named([pattern], variables, "bands"):
+        for variable in named([pattern], variables, "triage.bands"):
             if variable.has_levels:
                 raise InputError(
                     f"triage.bands is for numbers, and {variable.name} is not one. Remove it, or "

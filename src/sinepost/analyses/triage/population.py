@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sinepost.analyses.triage.bands import Banded, cut_into_bands, given_edges, named
+from sinepost.analyses.naming import named
+from sinepost.analyses.triage.bands import Banded, cut_into_bands, given_edges
 from sinepost.analyses.triage.sets import Population, patients_for
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable
@@ -38,7 +39,7 @@ def prepare(
 ) -> Prepared:
     """If the `danger` is a false positive, those who need the care are those with no outcome."""
     needs_care = (rows["outcome"] == (danger != "false_positive")).to_numpy()
-    offered = named(settings.predictors, variables, "predictors") or list(variables)
+    offered = named(settings.predictors, variables, "triage.predictors") or list(variables)
     flow = Flow("triage", len(rows), start="Records in the cohort")
     if settings.complete_only:
         required = [variable.name for variable in offered if not variable.blank_means_none]

@@ -46,7 +46,7 @@ def draw_sets(
 
 
 def run_repeat(
-    population: Population, training: int, testing: int, trial: Trial, seed: int, repeat: int
+    population: Population, trial: Trial, seed: int, training: int, testing: int, repeat: int
 ) -> dict[str, Facts]:
     """Return what each learner achieved."""
     sets, random = draw_sets(population, training, testing, seed, repeat)

@@ -1,11 +1,12 @@
 """The whole simulation: every size that the cohort can supply, so many times."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
+from sinepost.analyses.findings import Findings
+from sinepost.analyses.processes import in_processes
 from sinepost.analyses.triage import tables
 from sinepost.analyses.triage.population import Prepared
 from sinepost.analyses.triage.repeat import Facts, run_repeat
@@ -16,8 +17,8 @@ from sinepost.study.triage import Triage, Trial
 from sinepost.validation.workers import Workers
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Findings):
     summary: pd.DataFrame
     """Each learner at each size: medians, with 2.5th and 97.5th percentiles."""
     differences: pd.DataFrame
@@ -60,17 +61,11 @@ def simulate(prepared: Prepared, settings: Triage, seed: int, workers: Workers) 
     set_sizes = possible[["training", "test"]].to_numpy().tolist()
     trial = Trial(**{name: getattr(settings, name) for name in Trial.model_fields})
     problem = f"triage {population.digest} {trial.model_dump_json()} {seed}"
+    run = in_processes(partial(run_repeat, population, trial, seed), workers.cores)
 
     def at_each_size(repeat: int) -> list[dict[str, Facts]]:
-        return workers.gather(
-            [
-                (
-                    hashlib.sha256(f"{problem} {training} {test} {repeat}".encode()).hexdigest(),
-                    partial(run_repeat, population, training, test, trial, seed, repeat),
-                )
-                for training, test in set_sizes
-            ]
-        )
+        runs = [(training, test, repeat) for training, test in set_sizes]
+        return workers.gather([(f"{problem} {each}", partial(run, *each)) for each in runs])
 
     numbers = range(1, settings.repeats + 1)
     found = workers.for_each(

@@ -6,14 +6,15 @@ from typing import Any
 import pandas as pd
 from scipy.special import expit
 
+from sinepost.analyses.findings import Findings
 from sinepost.analyses.update import comparison
 from sinepost.analyses.update.batch import Batch
+from sinepost.analyses.update.bookmark import Bookmark
 from sinepost.analyses.update.drift import drift_tests
 from sinepost.analyses.update.dynamic import Belief
 from sinepost.analyses.update.episodes import Episodes, choose
 from sinepost.analyses.update.inputs import Details, extended
 from sinepost.analyses.update.optimism import bootstrap, coefficient_table, validation_table
-from sinepost.analyses.update.progress import Progress
 from sinepost.analyses.update.static import FEWEST_OF_EACH_OUTCOME, can_fit
 from sinepost.analyses.update.stream import Stream
 from sinepost.analyses.update.tables import TABLES
@@ -22,6 +23,7 @@ from sinepost.models.model_file import ModelFile
 from sinepost.models.sums import Band, Bands
 from sinepost.stats.design import one_thread
 from sinepost.study.update import Update
+from sinepost.validation.workers import Workers
 
 _FOLLOW_UP_DAYS = 30
 _BANDS = [0.05, 0.2]
@@ -29,9 +31,9 @@ _BANDS = [0.05, 0.2]
 Tables = dict[str, pd.DataFrame]
 
 
-@dataclass(frozen=True)
-class Updated:
-    """What updating found. A table that the episodes were too few for has no rows."""
+@dataclass(frozen=True, repr=False)
+class Updated(Findings):
+    """A table that the episodes were too few for has no rows."""
 
     model: ModelFile
     """That of the method named by `keep`."""
@@ -39,24 +41,38 @@ class Updated:
     """Each method's, from all the episodes."""
     predictions: pd.DataFrame
     """The compared episodes' `time`, `cluster` and `outcome`, and each method's risk."""
-    tables: Tables
-    """The aggregate tables by name, as a study writes them."""
-
-    @property
-    def comparison(self) -> pd.DataFrame:
-        return self.tables["comparison"]
-
-    @property
-    def drift(self) -> pd.DataFrame:
-        return self.tables["drift"]
+    summary: pd.DataFrame
+    """One row: the dates, the forgetting factor, and the outcomes that came too late."""
+    flow: pd.DataFrame
+    overall: pd.DataFrame
+    """The unchanged model's performance. The next two have it by period and by hospital."""
+    periods: pd.DataFrame
+    sites: pd.DataFrame
+    drift: pd.DataFrame
+    comparison: pd.DataFrame
+    """Each method on the later episodes. The next four look closer at the same ones."""
+    tracking: pd.DataFrame
+    calibration: pd.DataFrame
+    net_benefit: pd.DataFrame
+    reclassification: pd.DataFrame
+    validation: pd.DataFrame
+    """Each static update's optimism."""
+    coefficients: pd.DataFrame
+    paths: pd.DataFrame
+    """The coefficients in use each month."""
 
 
 @one_thread()
 def update_model(
-    model: ModelFile, episodes: Episodes, settings: Update, details: Details, seed: int
+    model: ModelFile,
+    episodes: Episodes,
+    settings: Update,
+    details: Details,
+    seed: int,
+    workers: Workers,
 ) -> Updated:
     equation = extended(model, episodes.new_predictors, details)
-    before, delay = Progress.of(equation), _delay_days(episodes, settings)
+    before, delay = Bookmark.of(equation), _delay_days(episodes, settings)
     design = equation.design(episodes.new_predictors.join(episodes.readings.predictors))
     scored = ~model.rules.judge(episodes.readings.status).refused
     chosen = choose(episodes, scored, design, before, settings)
@@ -76,16 +92,16 @@ def update_model(
     if before and not len(stream):
         summary["learnt_through"] = summary["continued_from"]
         tables = _shaped({"flow": chosen.flow}, summary)
-        return Updated(model, {before.method: model}, stream.rows[shown], tables)
+        return Updated(model, {before.method: model}, stream.rows[shown], **tables)
 
     batch = Batch(equation, stream, belief, before, settings, delay)
-    models = batch.models(Progress.after(before, stream, chosen.waiting, episodes.outcome))
+    models = batch.models(Bookmark.after(before, stream, chosen.waiting, episodes.outcome))
     if settings.keep not in models:
         raise InputError(
             f"There is no {settings.keep} to keep. It needs {FEWEST_OF_EACH_OUTCOME} new events "
             "and as many non-events, and a refit needs terms of its own. Keep the dynamic model."
         )
-    tables = {"flow": chosen.flow, **_unchanged(batch), **_coefficients(batch, seed)}
+    tables = {"flow": chosen.flow, **_unchanged(batch), **_coefficients(batch, seed, workers)}
     later, log_odds = batch.later, batch.later_log_odds()
     if log_odds:
         tables |= comparison.compare(later, log_odds, _bands(model, settings), settings)
@@ -97,7 +113,7 @@ def update_model(
         "static_waited": batch.static_waited,
         "overlaps_development": not before and _overlaps_development(model, stream),
     }
-    return Updated(models[settings.keep], models, predictions, _shaped(tables, summary))
+    return Updated(models[settings.keep], models, predictions, **_shaped(tables, summary))
 
 
 def _unchanged(batch: Batch) -> Tables:
@@ -112,10 +128,10 @@ def _unchanged(batch: Batch) -> Tables:
     }
 
 
-def _coefficients(batch: Batch, seed: int) -> Tables:
+def _coefficients(batch: Batch, seed: int, workers: Workers) -> Tables:
     stream, number = batch.stream, batch.settings.bootstraps
     labels = batch.equation.labels()
-    resampled = bootstrap(stream, batch.methods, number, seed) if can_fit(stream) else {}
+    resampled = bootstrap(stream, batch.methods, number, seed, workers) if can_fit(stream) else {}
     paths = {name: course.path(labels) for name, course in batch.courses.items()}
     return {
         "validation": validation_table(resampled),

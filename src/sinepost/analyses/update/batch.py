@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sinepost.analyses.update.bookmark import Bookmark
 from sinepost.analyses.update.dynamic import Belief
 from sinepost.analyses.update.equation import Equation
 from sinepost.analyses.update.prequential import Course, dynamic_course, static_course
-from sinepost.analyses.update.progress import Progress
 from sinepost.analyses.update.schedule import default_comparison_day
 from sinepost.analyses.update.static import Estimate, Static, can_fit, static_methods
 from sinepost.analyses.update.stream import Stream
@@ -26,7 +26,7 @@ class Batch:
     equation: Equation
     stream: Stream
     belief: Belief
-    before: Progress | None
+    before: Bookmark | None
     settings: Update
     delay_days: int
 
@@ -79,7 +79,7 @@ class Batch:
         courses = self.courses if len(self.later) else {}
         return {name: course.log_odds(self.later) for name, course in courses.items()}
 
-    def models(self, progress: Progress) -> dict[str, ModelFile]:
+    def models(self, bookmark: Bookmark) -> dict[str, ModelFile]:
         title = self.equation.title.removesuffix(_UPDATED) + _UPDATED
         models = {}
         for method, (coefficients, covariance) in self.estimates.items():
@@ -87,7 +87,7 @@ class Batch:
             if method == "dynamic":
                 own["sample_size"] = self.belief.sample_size
                 own["prior_covariance"] = self.belief.prior_covariance.tolist()
-            learning = Progress(**dict(progress) | own).learning(self.equation, covariance)
+            learning = Bookmark(**dict(bookmark) | own).learning(self.equation, covariance)
             models[method] = self.equation.with_coefficients(
                 coefficients, learning=learning, title=title
             )

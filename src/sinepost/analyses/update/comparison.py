@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from sinepost.analyses.update.stream import Stream
 from sinepost.models.sums import Bands, band_of
-from sinepost.stats import curves
+from sinepost.stats.curves import calibration_of
 from sinepost.stats.measures import NORMAL_QUANTILE
 from sinepost.stats.paired import Pairing
-from sinepost.stats.sample import Floats, Runs, divide
+from sinepost.stats.sample import Floats, divide
 from sinepost.stats.thresholds import confusion_at, wilson_interval
 from sinepost.study.update import Update
 from sinepost.validation.evaluate import evaluate_clusters
@@ -58,7 +58,9 @@ def compare(
     return {
         "comparison": _paired(stream, log_odds),
         "tracking": for_each(lambda new: performance(stream, new, periods, "period")),
-        "calibration": for_each(lambda new: _calibration(stream, new)),
+        "calibration": for_each(
+            lambda new: pd.DataFrame(calibration_of(stream.outcome, expit(new)))
+        ),
         "net_benefit": for_each(lambda new: _net_benefit(stream, new, old, settings.thresholds)),
         "reclassification": for_each(lambda new: _reclassification(stream, new, old, bands)),
     }
@@ -87,13 +89,6 @@ def _paired(stream: Stream, log_odds: LogOdds) -> pd.DataFrame:
             **_interval("brier_difference", brier), **_interval("c_difference", c), delong_p=p
         )
     return pd.concat(rows, ignore_index=True)
-
-
-def _calibration(stream: Stream, log_odds: Floats) -> pd.DataFrame:
-    risks, tie, n = np.unique(expit(log_odds), return_inverse=True, return_counts=True)
-    events = np.bincount(tie, stream.outcome).astype(np.float64)
-    ties = curves.Bands(Runs(np.array([len(risks)])), risks, events, n - events, n * risks)
-    return pd.DataFrame(curves.calibration_points(ties))
 
 
 def _net_benefit(stream: Stream, new: Floats, old: Floats, thresholds: list[float]) -> pd.DataFrame:

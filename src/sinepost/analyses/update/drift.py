@@ -8,15 +8,16 @@ and Hornik 2007). Looking at days only, and estimating more than one parameter, 
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import expit, kolmogorov
+from scipy.special import expit, kolmogorov, logit
 
 from sinepost.analyses.update.filter import SUREST_LOG_ODDS
 from sinepost.analyses.update.static import FEWEST_OF_EACH_OUTCOME, can_fit
 from sinepost.analyses.update.stream import Stream
 from sinepost.analyses.update.tables import TABLES
-from sinepost.stats.regression import fit_logistic
+from sinepost.stats.likelihood import Expansion, Logistic, maximise
 from sinepost.stats.sample import Floats, Integers, Runs, divide
+
+_RIDGE = 1e-6  # keeps the slope finite if the outcomes are separated, or no log odds differ
 
 
 def drift_tests(stream: Stream, log_odds: Floats, false_alarm_rate: float) -> pd.DataFrame:
@@ -57,15 +58,35 @@ def drift_tests(stream: Stream, log_odds: Floats, false_alarm_rate: float) -> pd
 
 
 def _scores(outcome: Floats, log_odds: Floats, site: Integers) -> tuple[Floats, Floats]:
-    """Return each episode's score for its hospital's intercept, and for the slope given those."""
-    sites = sparse.csr_matrix((np.ones(len(site)), (np.arange(len(site)), site)))
-    design = sparse.hstack([sites, log_odds[:, None]], format="csr")
-    fit = fit_logistic(design, outcome, intercept=False, firth="never")
-    fitted = expit(design @ fit.coefficients)
-    variance = fitted * (1 - fitted) + 1e-300
-    centre = np.bincount(site, variance * log_odds) / np.bincount(site, variance)
-    spread = 0 if fit.aliased[-1] else log_odds - centre[site]
-    return outcome - fitted, (outcome - fitted) * spread
+    """Return each episode's score for its hospital's intercept, and for the slope given those.
+
+    The intercepts are profiled out, so the time does not grow with the number of hospitals.
+    """
+    order, sites = site.argsort(kind="stable"), Runs(np.bincount(site))
+    centred = log_odds - (np.bincount(site, log_odds) / sites.sizes)[site]
+    intercepts = logit(np.bincount(site, outcome) / sites.sizes)[:, None]
+
+    def given(slope: float) -> tuple[float, Floats, Floats, Floats]:
+        """Return the log likelihood, and each episode's residual, variance and centred log odds."""
+        nonlocal intercepts
+        rows = Logistic(sites, outcome[order], slope * centred[order], np.ones(len(site)))
+        intercepts, top = maximise(rows.intercept_only, intercepts)
+        fitted = expit(intercepts[site, 0] + slope * centred)
+        variance = fitted * (1 - fitted) + 1e-300
+        centre = np.bincount(site, variance * centred) / np.bincount(site, variance)
+        return top.value.sum(), outcome - fitted, variance, centred - centre[site]
+
+    def profile(position: Floats) -> Expansion:
+        slope = position.item()
+        value, residual, variance, spread = given(slope)
+        return Expansion(
+            np.array([value - _RIDGE * slope**2 / 2]),
+            np.array([[residual @ spread - _RIDGE * slope]]),
+            np.array([[[variance @ spread**2 + _RIDGE]]]),
+        )
+
+    _, residual, _, spread = given(maximise(profile, np.zeros((1, 1)))[0].item())
+    return residual, residual * spread
 
 
 def _excursion(stream: Stream, scores: Floats, members: Integers) -> tuple[float, int, bool]:

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from sinepost.analyses.update.bookmark import Bookmark
 from sinepost.analyses.update.equation import Equation
 from sinepost.analyses.update.filter import Trace, learn
-from sinepost.analyses.update.progress import Progress
 from sinepost.analyses.update.stream import Stream
 from sinepost.stats.sample import Floats, Integers
 from sinepost.study.update import Dynamic
@@ -32,11 +32,11 @@ class Belief:
     sample_size: int
 
     @classmethod
-    def of(cls, equation: Equation, progress: Progress | None, settings: Dynamic) -> Self:
+    def of(cls, equation: Equation, bookmark: Bookmark | None, settings: Dynamic) -> Self:
         coefficients, learning = equation.coefficients[: equation.own], equation.model.learning
-        if learning and progress and progress.prior_covariance and progress.sample_size:
-            matrices = np.array(learning.covariance), np.array(progress.prior_covariance)
-            return cls(coefficients, *matrices, settings.sample_size or progress.sample_size)
+        if learning and bookmark and bookmark.prior_covariance and bookmark.sample_size:
+            matrices = np.array(learning.covariance), np.array(bookmark.prior_covariance)
+            return cls(coefficients, *matrices, settings.sample_size or bookmark.sample_size)
         events = max(_EVENTS_A_COEFFICIENT * len(coefficients), _FEWEST_EVENTS)
         prior = prior_covariance(coefficients, settings)
         risk = equation.model.average_risk or _PREVALENCE

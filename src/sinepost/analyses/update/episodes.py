@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sinepost.analyses.update.progress import Progress
+from sinepost.analyses.update.bookmark import Bookmark
 from sinepost.analyses.update.stream import row_hashes
 from sinepost.errors import InputError
+from sinepost.features.extracts import read_cohort
 from sinepost.features.reading import InputReader, Readings
 from sinepost.models.model_file import ModelFile
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table
 from sinepost.records.flow import Flow
+from sinepost.records.further_columns import FurtherColumns
 from sinepost.records.identifiers import without_placeholders
 from sinepost.records.ready import read_ready
 from sinepost.stats.sample import Floats, Mask
@@ -63,7 +65,7 @@ class Chosen(NamedTuple):
     """The fewest of the old episodes that the model cannot have learnt."""
 
 
-def new_kinds(model: ModelFile, settings: Update) -> dict[str, PredictorKind]:
+def _new_kinds(model: ModelFile, settings: Update) -> dict[str, PredictorKind]:
     extend = settings.extend
     taken = [folded(entry.name) for entry in model.inputs]
     for name in extend.numeric + extend.categorical:
@@ -74,6 +76,16 @@ def new_kinds(model: ModelFile, settings: Update) -> dict[str, PredictorKind]:
     return kinds | dict.fromkeys(extend.categorical, "category")
 
 
+def episodes_of(further: FurtherColumns, model: ModelFile, settings: Update) -> Episodes:
+    """Read a study's cohort, whether it is ready or made from extracts."""
+    if isinstance(further.source, ReadyCohort):
+        return read_episodes(further.tables[0], further.source, model, settings)
+    reader = InputReader(model.inputs, model.population, settings.columns)
+    readings = read_cohort(reader, further, model.extract)
+    new_predictors = further.read(_new_kinds(model, settings))
+    return Episodes(further.rows, readings, new_predictors, unknown=further.rows[:0])
+
+
 def read_episodes(
     table: Table, columns: CohortColumns, model: ModelFile, settings: Update
 ) -> Episodes:
@@ -81,7 +93,7 @@ def read_episodes(
     if not columns.time:
         raise InputError("Updating needs the date of each episode. Name its column as cohort.time.")
     reader = InputReader(model.inputs, model.population, settings.columns)
-    kinds = new_kinds(model, settings)
+    kinds = _new_kinds(model, settings)
     used = map(folded, [*reader.columns, *kinds])
     if columns.outcome and folded(columns.outcome) in used:
         raise InputError(f"{columns.outcome} is the outcome, so it cannot be a predictor too.")
@@ -100,7 +112,7 @@ def read_episodes(
 
 
 def choose(
-    episodes: Episodes, scored: Mask, design: Floats, progress: Progress | None, settings: Update
+    episodes: Episodes, scored: Mask, design: Floats, bookmark: Bookmark | None, settings: Update
 ) -> Chosen:
     rows, unknown = episodes.rows, episodes.unknown.dropna(subset="time")
     time = rows["time"]
@@ -118,13 +130,13 @@ def choose(
             "The model gives no episode a risk. 'sinepost predict' on the cohort's file says why."
         )
     too_late = 0
-    if progress:
-        progress.require_same_outcome(episodes.outcome)
-        too_late = max(int((time[flow.kept] <= progress.last_time).sum()) - progress.episodes, 0)
-        flow.exclude("Not after the time the model has learnt through", time <= progress.last_time)
+    if bookmark:
+        bookmark.require_same_outcome(episodes.outcome)
+        too_late = max(int((time[flow.kept] <= bookmark.last_time).sum()) - bookmark.episodes, 0)
+        flow.exclude("Not after the time the model has learnt through", time <= bookmark.last_time)
         if flow.kept.any() and not settings.allow_gap:
-            progress.require_no_gap(pd.concat([time, unknown["time"]]))
-        unknown = unknown[unknown["time"] > progress.last_time]
+            bookmark.require_no_gap(pd.concat([time, unknown["time"]]))
+        unknown = unknown[unknown["time"] > bookmark.last_time]
 
     new = flow.kept
     if settings.learn_through:
@@ -136,7 +148,7 @@ def choose(
     last_non_event = time[new & (rows["outcome"] == 0)].max()
     if not (unknown["time"] <= last_non_event).all():
         flow.exclude("Left for the next batch: only events are known", ~(time <= last_non_event))
-    if not (flow.kept.any() or progress):
+    if not (flow.kept.any() or bookmark):
         raise InputError(
             "No episode is as early as update.learn_through, or as the last known non-event."
         )

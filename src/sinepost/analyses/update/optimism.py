@@ -4,28 +4,32 @@ Episodes with the same predictors are one row, and a resample is a set of counts
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.linalg.lapack import dposv
 
+from sinepost.analyses.processes import in_processes
 from sinepost.analyses.update.comparison import WIDEST_LOG_ODDS, by_method, normal_limits
 from sinepost.analyses.update.static import Estimate, Static, trust
 from sinepost.analyses.update.stream import Stream, row_hashes
 from sinepost.analyses.update.tables import TABLES
+from sinepost.progress import Progress
 from sinepost.stats.bootstrap import Counts, percentile_interval, resamples, tally
-from sinepost.stats.regression import fit_logistic
+from sinepost.stats.design import one_thread
+from sinepost.stats.regression import refit_nearby, risks_of
 from sinepost.stats.sample import Floats
+from sinepost.validation.workers import Workers
 
 MEASURES = ("c", "brier", "oe", "slope")
 _CALIBRATED = np.array([0.0, 1.0])
-_MOST_BARE_STEPS = 6  # too few to seem to converge when the outcomes are separated
-_LAST_STEP = 1e-4  # in squared standard errors; the next would be about the square of this
-_ALIASED = 1e-9
+_BLOCK = 25  # resamples with a seed of their own, so that any core can make them
 
 Sample = tuple[Floats, Floats]
 """Each row's count of events, and of episodes."""
+Repeat = tuple[Floats, Floats]
+"""One resample's optimism and coefficients."""
 
 
 class Bootstrap(NamedTuple):
@@ -38,15 +42,22 @@ class Bootstrap(NamedTuple):
 
 
 def bootstrap(
-    stream: Stream, methods: dict[str, Static], number: int, seed: int
+    stream: Stream, methods: dict[str, Static], number: int, seed: int, workers: Workers
 ) -> dict[str, Bootstrap]:
     """Make every update again in the same resamples, but for any with a single outcome."""
     patients = int(stream.patient.max()) + 1
     updates = {name: _Resampler(stream, method, patients) for name, method in methods.items()}
-    found: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in methods}
-    for counts in resamples(patients, number, seed):
-        for name, update in updates.items():
-            found[name] += update.repeat(counts)
+    repeat = in_processes(partial(_repeat, updates, patients), workers.cores)
+
+    def block(first: int) -> dict[str, list[Repeat]]:
+        size, own_seed = min(_BLOCK, number - first), seed + (first << 32)
+        found = workers.run(partial(repeat, size, own_seed))
+        progress.advance(size)
+        return found
+
+    progress = Progress("update", number)
+    blocks = workers.for_each(block, range(0, number, _BLOCK), progress)
+    found = {name: [each for done in blocks for each in done[name]] for name in methods}
     return {
         name: Bootstrap(
             update.apparent(),
@@ -55,6 +66,17 @@ def bootstrap(
         )
         for name, update in updates.items()
     }
+
+
+@one_thread()
+def _repeat(
+    updates: dict[str, "_Resampler"], patients: int, number: int, seed: int
+) -> dict[str, list[Repeat]]:
+    found: dict[str, list[Repeat]] = {name: [] for name in updates}
+    for counts in resamples(patients, number, seed):
+        for name, update in updates.items():
+            found[name] += update.repeat(counts)
+    return found
 
 
 def validation_table(resampled: dict[str, Bootstrap]) -> pd.DataFrame:
@@ -99,14 +121,15 @@ class _Resampler:
     def apparent(self) -> Floats:
         return _measures(self.offset + self.start @ self.columns, self.cohort)[0]
 
-    def repeat(self, counts: Counts) -> Iterator[tuple[Floats, Floats]]:
-        """Yield each resample's optimism and coefficients."""
+    def repeat(self, counts: Counts) -> Iterator[Repeat]:
         drawn = ((part @ counts).T.astype(np.float64, order="C") for part in self.tallies)
         for events, totals in zip(*drawn, strict=True):
             if not 0 < events.sum() < totals.sum():
                 continue
             weighted = events * self.trust, totals * self.trust
-            parameters = _refit(self.columns, weighted, self.start, self.offset, self.method.ridge)
+            parameters = refit_nearby(
+                self.columns, *weighted, self.start, self.offset, self.method.ridge
+            )
             log_odds = self.offset + parameters @ self.columns
             on_cohort, on_itself = _measures(log_odds, self.cohort, (events, totals))
             yield on_itself - on_cohort, self.method.coefficients(parameters)
@@ -118,7 +141,7 @@ def _measures(log_odds: Floats, cohort: Sample, *drawn: Sample) -> list[Floats]:
     ranked, of_events = log_odds[order], log_odds[with_events]
     under, up_to = ranked.searchsorted(of_events), ranked.searchsorted(of_events, "right")
     line = np.vstack([np.ones(len(order)), log_odds.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS)])
-    risk, below = _risk(log_odds), np.zeros(len(order) + 1)
+    risk, below = risks_of(log_odds), np.zeros(len(order) + 1)
     measured = []
     for events, totals in (cohort, *drawn):
         np.cumsum((totals - events)[order], out=below[1:])
@@ -126,40 +149,6 @@ def _measures(log_odds: Floats, cohort: Sample, *drawn: Sample) -> list[Floats]:
         c = events[with_events] @ (below[under] + below[up_to]) / (2 * observed * below[-1])
         brier = (observed - 2 * events @ risk + expected @ risk) / (observed + below[-1])
         has_slope = 0 < c < 1 and ranked[0] < ranked[-1]
-        slope = _refit(line, (events, totals), _CALIBRATED)[1] if has_slope else np.nan
+        slope = refit_nearby(line, events, totals, _CALIBRATED)[1] if has_slope else np.nan
         measured.append(np.array([c, brier, observed / expected.sum(), slope]))
     return measured
-
-
-def _refit(
-    columns: Floats,
-    sample: Sample,
-    start: Floats,
-    offset: Floats | float = 0,
-    ridge: Floats | float = 0,
-) -> Floats:
-    """Fit a regression whose answer is near `start`. `columns` has a row for each coefficient.
-
-    A few bare Newton steps nearly always do, at a fraction of the cost of `fit_logistic`'s guards.
-    """
-    (events, totals), position, penalty = sample, start, np.zeros(len(start))
-    penalty[1:] = ridge
-    for _ in range(_MOST_BARE_STEPS):
-        risk = _risk(offset + position @ columns)
-        expected = totals * risk
-        score = columns @ (events - expected) - penalty * position
-        information = (columns * (expected - expected * risk)) @ columns.T + np.diag(penalty)
-        factor, step, failed = dposv(information, score)
-        if failed or (factor.diagonal() ** 2 < _ALIASED * information.diagonal()).any():
-            break
-        position = position + step
-        if score @ step < _LAST_STEP:
-            return position
-    share = events / np.where(totals > 0, totals, 1)
-    fit = fit_logistic(columns[1:].T, share, totals, offset=offset, ridge=ridge, start=start)
-    return fit.coefficients
-
-
-def _risk(log_odds: Floats) -> Floats:
-    """NumPy's exponential is vectorised, and SciPy's `expit` is not."""
-    return 1 / (1 + np.exp(np.minimum(-log_odds, 300)))

@@ -1,24 +1,28 @@
-"""Every learner, by the name that a study gives it. To add one, list its class here."""
+"""Every learner. To add one, write its class in `regressions.py` or `trees.py`."""
+
+import inspect
 
 from sinepost.errors import InputError
+from sinepost.models.learners import regressions, trees
 from sinepost.models.learners.interface import Learner
-from sinepost.models.learners.regressions import Lasso, Logistic, Splines
-from sinepost.models.learners.trees import Forest, XGBoost
 from sinepost.study.compare import Learning
 from sinepost.study.learner import Learner as Boosting
 
-LEARNERS: dict[str, type[Learner]] = {
-    "logistic": Logistic,
-    "splines": Splines,
-    "lasso": Lasso,
-    "forest": Forest,
-    "xgboost": XGBoost,
-}
+
+def learners() -> dict[str, type[Learner]]:
+    """A study calls each by its class's name, in lower case."""
+    return {
+        name.lower(): found
+        for module in (regressions, trees)
+        for name, found in inspect.getmembers(module, inspect.isclass)
+        if issubclass(found, Learner) and not inspect.isabstract(found)
+    }
 
 
 def make_learner(
     name: str, seed: int, options: Learning | None = None, boosting: Boosting | None = None
 ) -> Learner:
-    if name not in LEARNERS:
-        raise InputError(f"There is no learner {name!r}. Choose from {', '.join(LEARNERS)}.")
-    return LEARNERS[name](options or Learning(), boosting or Boosting(), seed)
+    known = learners()
+    if name not in known:
+        raise InputError(f"There is no learner {name!r}. Choose from {', '.join(sorted(known))}.")
+    return known[name](options or Learning(), boosting or Boosting(), seed)

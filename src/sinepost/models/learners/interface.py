@@ -80,6 +80,11 @@ class Learner(ABC):
     title: ClassVar[str]
 
     @property
+    @abstractmethod
+    def method(self) -> str:
+        """What the report's methods say of it."""
+
+    @property
     def recipe(self) -> str:
         """Differs whenever a fit could."""
         options = self.options.model_dump_json(include=set(Learning.model_fields))

@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sinepost.features.encoding import Variable, numbers_of
+from sinepost.features.encoding import Variable, numbers_of, variable_of_column
 from sinepost.features.terms import Term
 from sinepost.models.learners.interface import Training
 from sinepost.stats.sample import Floats
 from sinepost.stats.splines import spline_basis
+
+MOST_LEVELS = 1_500
+"""Over all variables. A fit's time grows as the cube of its terms, and the rarest say least."""
 
 _DECILES = np.arange(1, 10) / 10
 _KNOTS = [0.05, 0.35, 0.65, 0.95]
@@ -29,6 +32,10 @@ def level_terms(
     none, and so is the reference, if it has `reference_share` of the rows.
     """
     counts, first = training.inputs.matrix.getnnz(axis=0), 0
+    is_level = np.array([variable.has_levels for variable in training.inputs.variables])
+    of_levels = np.sort(counts[is_level[variable_of_column(training.inputs.variables)]])
+    if len(of_levels) > MOST_LEVELS:
+        fewest_rows = max(fewest_rows, int(of_levels[-MOST_LEVELS - 1]) + 1)
     variables, terms = [], []
     for variable in training.inputs.variables:
         rows, first = counts[first : first + variable.width], first + variable.width

@@ -41,6 +41,10 @@ class Logistic(Learner):
     """Maximum likelihood, or with a weak ridge where that has no finite answer."""
 
     title = "Logistic regression"
+    method = (
+        "For logistic regression, numbers were cut at the training records' deciles, with a level "
+        "for missing."
+    )
 
     def steps(self) -> list[list[Setting]]:
         return [[{}]]
@@ -53,6 +57,7 @@ class Logistic(Learner):
 
 class Splines(Logistic):
     title = "Logistic regression with splines"
+    method = "Splines were restricted cubic, with four knots and an indicator for missing."
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
         variables = training.inputs.variables
@@ -71,6 +76,7 @@ class Lasso(Learner):
     """The penalty is `strength` over the root of the rows, as the noise in a coefficient is."""
 
     title = "Lasso"
+    method = "The lasso took numbers in deciles, with a level for missing; its penalty was tuned."
 
     def steps(self) -> list[list[Setting]]:
         strengths = [[1.6, 1.1, 0.75, 0.5, 0.35, 0.24, 0.16], [0.1, 0.06], [0.03, 0.01]]
@@ -96,11 +102,10 @@ def _dummies(
     variables, of_levels = level_terms(training, fewest_rows, reference_share=reference_share)
     terms = [*of_numbers, *of_levels]
     if len(terms) > MOST_TERMS:
-        widest = max(variables, key=lambda variable: variable.width)
         raise InputError(
             f"A regression takes at most {MOST_TERMS:,} terms, and these predictors make "
-            f"{len(terms):,}. The widest is {widest.name}, with {widest.width:,} levels: "
-            "group them, or leave it out."
+            f"{len(terms):,}: up to 11 for each number, and one for each common level. Name fewer "
+            "predictors, or use trees."
         )
     design = Layout(terms, variables).matrix(training.inputs.predictors)
     design.eliminate_zeros()

@@ -25,6 +25,14 @@ class Forest(Learner):
 
     title = "Random forest"
 
+    @property
+    def method(self) -> str:
+        blank = "0" if self.options.zero_fill else "missing"
+        return (
+            f"The forest had {self.options.trees:,} regression trees, and took a missing number as "
+            f"{blank}."
+        )
+
     def steps(self) -> list[list[Setting]]:
         return [[{"leaf_rows": rows}] for rows in sorted(set(self.options.leaf_rows), reverse=True)]
 
@@ -81,6 +89,7 @@ class Forest(Learner):
 
 class XGBoost(Learner):
     title = "XGBoost"
+    method = "XGBoost's depth and number of trees were tuned."
 
     def steps(self) -> list[list[Setting]]:
         return [

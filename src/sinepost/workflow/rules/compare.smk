@@ -14,10 +14,9 @@ rule compare:
         calibration=reported("compare/calibration"),
         choices=reported("compare/choices"),
         sets=reported("compare/sets"),
-        ranges=reported("compare/ranges"),
         sensitivity=reported("compare/sensitivity"),
         sensitivity_flow=reported("compare/sensitivity_flow"),
-        risks=result("compare/risks.parquet"),
+        predictions=result("compare/predictions.parquet"),
     threads: THREADS
     resources:
         **FITTING,

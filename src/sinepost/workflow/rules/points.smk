@@ -6,8 +6,9 @@ rule points:
     """Derive a score of whole points, validate it, and print its card."""
     input:
         **COHORT,
-        # A main model that is itself the score would only be compared with itself.
         risks=[] if plan.study.main_model in (None, "points") else RISKS,
+        # A main model that is itself the score is no rival, but it leaves its cards in the cache.
+        after=RISKS if plan.study.main_model == "points" else [],
     output:
         **plan.receipts("points"),
         **{name: reported(f"points/{name}") for name in POINTS_TABLES},

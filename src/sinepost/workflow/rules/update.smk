@@ -12,6 +12,7 @@ rule update:
         predictions=result("update/predictions.parquet"),
         updated=result("update/model.json"),
         calculator=result("update/calculator.html"),
+    threads: THREADS
     resources:
         **FITTING,
     params:

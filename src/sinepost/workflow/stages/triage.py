@@ -1,5 +1,3 @@
-from dataclasses import fields
-
 from sinepost.analyses.triage.population import prepare
 from sinepost.analyses.triage.repeat import run_repeat
 from sinepost.analyses.triage.simulation import simulate
@@ -22,7 +20,7 @@ def run(job: Job) -> str:
         found = simulate(prepared, settings, seed, workers)
     except ShardFinished:
         return f"{workers.fits:,} new runs"
-    for table in fields(found):
-        job.write(table.name, getattr(found, table.name))
+    for name, table in found.tables.items():
+        job.write(name, table)
     skipped = found.sizes["skipped"]
     return f"{workers.fits:,} new runs; {skipped.sum()} of {len(skipped)} sizes skipped"

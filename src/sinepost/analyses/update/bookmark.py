@@ -21,7 +21,7 @@ from sinepost.study.update import Updating
 Matrix = tuple[tuple[float, ...], ...]
 
 
-class Progress(Part):
+class Bookmark(Part):
     """An updated model's `learning.state`."""
 
     method: Updating = "dynamic"
@@ -43,17 +43,17 @@ class Progress(Part):
         if learning is None:
             return None
         try:
-            progress = cls.model_validate(learning.state)
+            bookmark = cls.model_validate(learning.state)
         except ValidationError:
             raise _damaged() from None
-        if progress.prior_covariance is not None:
-            for matrix in (progress.prior_covariance, learning.covariance):
+        if bookmark.prior_covariance is not None:
+            for matrix in (bookmark.prior_covariance, learning.covariance):
                 _require_covariance(matrix, equation.own)
-        return progress
+        return bookmark
 
     @classmethod
     def after(
-        cls, before: "Progress | None", stream: Stream, waiting: pd.Series, outcome: str | None
+        cls, before: "Bookmark | None", stream: Stream, waiting: pd.Series, outcome: str | None
     ) -> Self:
         first, last = stream.rows["time"].iloc[[0, -1]].dt.to_pydatetime()
         return cls(

@@ -1,0 +1,70 @@
+"""Processes, for many small fits. Those are mostly Python, so threads would only take turns.
+
+Unlike the standard library's, loky's processes do not run the user's script again as they start.
+"""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar
+
+import psutil
+
+Answer = TypeVar("Answer")
+
+PATIENCE_SECONDS = 2.0
+"""A process takes about a second to start, so work that ends sooner than this starts none."""
+
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+
+_adopted: Callable[..., Any]
+
+
+def in_processes(function: Callable[..., Answer], cores: int) -> Callable[..., Answer]:
+    """Return a pure `function`'s twin, which `cores` threads can call side by side.
+
+    Each process is sent `function` once, so bind any large data to it. The processes end when the
+    twin is dropped.
+    """
+    if cores == 1:
+        return function
+    lock, first_call = threading.Lock(), cache(time.monotonic)
+
+    @cache
+    def pool() -> Any:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        # As bytes, or each process would have to finish its imports before the next could start.
+        sent = pickle.dumps(function), os.getpid()
+        return ProcessPoolExecutor(cores, initializer=_adopt, initargs=sent, env=_ONE_THREAD)
+
+    def twin(*arguments: Any) -> Answer:
+        if first_call() + PATIENCE_SECONDS > time.monotonic():
+            return function(*arguments)
+        with lock:
+            answer = pool().submit(_call, *arguments)
+        return answer.result()
+
+    return twin
+
+
+def _adopt(function: bytes, parent: int) -> None:
+    global _adopted
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    _adopted = pickle.loads(function)
+
+
+def _end_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
+def _call(*arguments: Any) -> Any:
+    return _adopted(*arguments)
