@@ -108,7 +108,10 @@ def test_a_main_model_that_is_clearly_beaten_is_a_concern(results, upper, warned
 
     concerns = section(Sources(tables, Account(title=""))).concerns
 
-    assert any("lower C than Logistic regression (all)" in one for one in concerns) == warned
+    assert (
+        any("lower C than Logistic regression (all predictors)" in one for one in concerns)
+        == warned
+    )
 
 
 @pytest.mark.parametrize("others", [True, False], ids=["hidden cells", "absent tables"])

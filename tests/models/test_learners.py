@@ -29,7 +29,9 @@ def fit(name, inputs, outcome, step=0, weights=None, **options):
 
 
 def bands_of(values, weights=None):
-    training = Training(inputs_of(pd.DataFrame({"x": values})), np.zeros(len(values)), weights)
+    training = Training(
+        inputs_of(pd.DataFrame({"x": values})), np.zeros(len(values), bool), weights
+    )
     terms = decile_terms(training, reference=False)
     return [(term.lower, term.upper) for term in terms if term.kind == "band"]
 
@@ -182,3 +184,17 @@ def test_of_very_many_levels_only_the_commonest_have_terms_of_their_own(monkeypa
 
     expected = pd.Series(outcome).groupby(code.clip(max=5)).transform("mean")
     assert risk == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["logistic", "lasso"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_risk_that_goes_on_rising_in_a_tail_is_followed(name, sign):
+    random = np.random.default_rng(1)
+    troponin = random.lognormal(1.5, 1.1, 8000).round(1)
+    inputs = inputs_of(pd.DataFrame({"x": sign * troponin}))
+    outcome = random.random(8000) < expit(-4 + 0.09 * troponin)
+
+    risk = fit(name, inputs, outcome).risks(inputs)[-1]
+
+    assert risk[troponin > 100].min() > 0.8
+    assert risk[(troponin > 20) & (troponin < 25)].max() < 0.2

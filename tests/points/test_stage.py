@@ -57,7 +57,7 @@ def test_the_report_gives_the_loss_and_each_odds_ratios_interval(results):
     report = (results / "report.html").read_text()
     cut = pd.read_csv(results / "points/points.csv").set_index("level").loc["cut"]
 
-    assert "loss of C against XGBoost" in report
+    assert "the C of XGBoost was" in report
     assert f"{cut['lower']:.2f} to {cut['upper']:.2f}" in report
 
 

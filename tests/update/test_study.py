@@ -148,7 +148,7 @@ def test_thin_results_can_be_reported_and_released(results, case):
     released = control(tables, settings, Release(), b"secret")
 
     for shown, account in ((tables, settings), (released.tables, released.account)):
-        page = render_report(Sources(shown, Account.model_validate(account)), ["svg"]).page
+        page = render_report(Sources(shown, Account.model_validate(account))).page
         assert "too few new events to test for drift" in page
         assert " nan" not in page
     assert {"update/coefficients", "update/paths"} <= set(released.withheld)

@@ -72,7 +72,9 @@ class Learning(Section):
 class Compare(Learning):
     """Learners, compared on the same folds."""
 
-    learners: LearnerNames = Field(default=["logistic", "lasso", "forest", "xgboost"], min_length=1)
+    learners: LearnerNames = Field(
+        default=["logistic", "splines", "lasso", "forest", "xgboost"], min_length=1
+    )
     """Any of [the learners](compare.md#learners)."""
     sets: dict[str, OneOrMore[str]] = Field(default_factory=dict, max_length=20)
     """Names, each with the predictors that it adds to the sets above it. `*` stands for any text.

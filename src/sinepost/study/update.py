@@ -71,7 +71,7 @@ class Dynamic(Section):
     """The episodes that it remembers, in effect: the forgetting factor is 1 − 1 ÷ this. By
     default a continued model's own; otherwise 10 events a coefficient, and at least 170, at
     `prevalence`."""
-    prevalence: Risk | None = None
+    prevalence: float | None = Field(default=None, ge=1e-6, le=0.999)
     """The outcome's expected rate. By default the protocol's 6.9%, or the model's average risk if
     that is rarer. It is not taken from the data, which differ between batches."""
     intercept_sd: float = Field(default=0.5, ge=0.001, le=10)

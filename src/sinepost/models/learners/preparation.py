@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from sinepost.features.encoding import Variable, numbers_of, variable_of_column
 from sinepost.features.terms import Term
 from sinepost.models.learners.interface import Training
-from sinepost.stats.sample import Floats
+from sinepost.stats.sample import Floats, Mask
 from sinepost.stats.splines import spline_basis
 
 MOST_LEVELS = 1_500
 """Over all variables. A fit's time grows as the cube of its terms, and the rarest say least."""
 
 _DECILES = np.arange(1, 10) / 10
+_TAIL_EDGES = np.array([0.05, 0.02, 0.01])
+_CLEAR = 10.83  # chi-squared on one degree of freedom, at P = 0.001
 _KNOTS = [0.05, 0.35, 0.65, 0.95]
 _TAILS = [0.005, 0.995]
 
@@ -55,16 +57,21 @@ def level_terms(
 def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
     """Yield, for each number, a term for each decile and for missing. Tied deciles merge.
 
-    With `reference`, the band that holds the median has none.
+    The end ones are cut further where the risk goes on changing. With `reference`, the band that holds the median has none.
     """
-    for variable, values, weights in _recorded(training):
+    for variable, values, weights, outcome in _recorded(training):
         if variable.indicator:
             yield Term(variable=variable.name)
             continue
-        quantiles = _quantiles(values, weights, _DECILES)
+        shares = np.concatenate([_DECILES, _TAIL_EDGES, 1 - _TAIL_EDGES])
+        quantiles = _quantiles(values, weights, shares)
         # A band starts at its edge, so a pile at the least value ends at the next value up.
         lowest = values.min()
-        edges = np.unique(np.maximum(quantiles, values.min(where=values > lowest, initial=np.inf)))
+        starts = np.maximum(quantiles, values.min(where=values > lowest, initial=np.inf))
+        deciles, lows, highs = np.split(starts, [_DECILES.size, -_TAIL_EDGES.size])
+        low = _telling(outcome, [values < edge for edge in (deciles[0], *lows)])
+        high = _telling(outcome, [values >= edge for edge in (deciles[-1], *highs)])
+        edges = np.unique(np.concatenate([deciles, lows[low], highs[high]]))
         # Through text, so that a model file says 37.2 and not 37.200001.
         limits = [None, *(float(str(edge)) for edge in edges[np.isfinite(edges)]), None]
         middle = edges.searchsorted(quantiles[_DECILES.size // 2], "right")
@@ -72,6 +79,22 @@ def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
             if len(limits) > 2 and not (reference and band == middle):
                 yield Term(variable=variable.name, kind="band", lower=lower, upper=upper)
         yield Term(variable=variable.name, kind="missing")
+
+
+def _telling(outcome: Mask, tails: list[Mask]) -> list[bool]:
+    """Say whether each of ever smaller tails clearly differs from the rest of the last that did.
+
+    Deciles alone would give a troponin of 16 the same risk as one of 2,000.
+    """
+    band, told = tails[0], []
+    for tail in tails[1:]:
+        (a, b), (c, d) = (
+            np.bincount(outcome[rows], minlength=2).astype(float) for rows in (tail, band & ~tail)
+        )
+        margins = (a + b) * (c + d) * (a + c) * (b + d)
+        told.append((a + b + c + d) * (a * d - b * c) ** 2 > _CLEAR * margins)
+        band = tail if told[-1] else band
+    return told
 
 
 @dataclass(frozen=True)
@@ -90,7 +113,7 @@ class Spline:
 
     @classmethod
     def each_in(cls, training: Training) -> Iterator[Self]:
-        for variable, values, weights in _recorded(training):
+        for variable, values, weights, _ in _recorded(training):
             lowest, highest = _quantiles(values, weights, _TAILS)
             if lowest == highest:
                 lowest, highest = values.min(), values.max()
@@ -110,14 +133,14 @@ class Spline:
 Singles = NDArray[np.floating]
 
 
-def _recorded(training: Training) -> Iterator[tuple[Variable, Singles, Singles | None]]:
-    """Yield each number that was ever recorded, with its values and their weights."""
+def _recorded(training: Training) -> Iterator[tuple[Variable, Singles, Singles | None, Mask]]:
+    """Yield each number that was ever recorded, with its values, and their weights and outcomes."""
     for variable in training.inputs.variables:
         if not variable.has_levels:
             values = numbers_of(training.inputs.predictors[variable.name], variable, np.float32)
             if (known := ~np.isnan(values)).any():
                 weights = None if training.weights is None else training.weights[known]
-                yield variable, values[known], weights
+                yield variable, values[known], weights, training.outcome[known]
 
 
 def _quantiles(values: Singles, weights: Singles | None, shares: Floats | list[float]) -> Singles:

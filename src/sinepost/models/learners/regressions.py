@@ -42,8 +42,8 @@ class Logistic(Learner):
 
     title = "Logistic regression"
     method = (
-        "For logistic regression, numbers were cut at the training records' deciles, with a level "
-        "for missing."
+        "For logistic regression, numbers were cut at the training records' deciles, and further "
+        "in a tail whose risk clearly differed, with a level for missing."
     )
 
     def steps(self) -> list[list[Setting]]:
@@ -76,7 +76,7 @@ class Lasso(Learner):
     """The penalty is `strength` over the root of the rows, as the noise in a coefficient is."""
 
     title = "Lasso"
-    method = "The lasso took numbers in deciles, with a level for missing; its penalty was tuned."
+    method = "The lasso's penalty was tuned, and it took numbers in bands, mostly deciles."
 
     def steps(self) -> list[list[Setting]]:
         strengths = [[1.6, 1.1, 0.75, 0.5, 0.35, 0.24, 0.16], [0.1, 0.06], [0.03, 0.01]]
@@ -104,7 +104,7 @@ def _dummies(
     if len(terms) > MOST_TERMS:
         raise InputError(
             f"A regression takes at most {MOST_TERMS:,} terms, and these predictors make "
-            f"{len(terms):,}: up to 11 for each number, and one for each common level. Name fewer "
+            f"{len(terms):,}: about 10 for each number, and one for each common level. Name fewer "
             "predictors, or use trees."
         )
     design = Layout(terms, variables).matrix(training.inputs.predictors)
