@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linprog
 from scipy.special import expit
 
 from sinepost.records.flow import Flow
@@ -66,3 +67,14 @@ def private_tables(frame, predictors=("pulse", "complaint", "drug_antivenom"), p
 
 def controlled(tables, account=None, **settings):
     return control(tables, account or {"title": "Planted"}, Release(**settings), b"secret")
+
+
+def bounds(known, target):
+    """Return the least and greatest sum of the target's cells that fit the known sums."""
+    rows, sums = zip(*known, strict=True)
+    ends = [
+        linprog(sign * np.asarray(target, float), A_eq=np.array(rows, float), b_eq=sums)
+        for sign in (1, -1)
+    ]
+    assert ends[0].success
+    return round(ends[0].fun), round(-ends[1].fun) if ends[1].success else np.inf

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,8 @@ from predictions import awkward
 
 from sinepost.release.control import RULES, control
 from sinepost.study.release import Release
+from sinepost.validation.encoded import TEST_SET
+from sinepost.validation.evaluate import evaluate_clusters
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +135,44 @@ def test_pseudonyms_replace_every_name_and_hide_their_order(private):
     assert list(other["cluster"]) != list(key.index)
 
 
+def test_a_name_is_found_however_it_is_typed_and_its_case_moves_no_pseudonym():
+    def released(name):
+        tables = private_tables(planted(sizes={name: 300, "Brigg": 300, "Filey": 300}), ["pulse"])
+        found = controlled(tables, {"title": "At ST. JAMES’S, not Brigghouse"}, pseudonyms=True)
+        return found.account["title"], list(found.pseudonyms["cluster"].str.lower())
+
+    title, order = released("St James's")
+
+    assert title == f"At Anon {1 + order.index(max(order))}, not Brigghouse"
+    assert released("ST JAMES'S") == (title, order)
+
+
+def test_the_users_own_words_name_no_rare_level_or_tiny_hospital():
+    tables = private_tables(planted(sizes=SIZES | {"Rose Cottage": 2}))
+    analyses = ["without Leprosy", "without rose cottage"]
+    tables["compare/sets"] = pd.DataFrame({"predictors": analyses, "variable": "pulse"})
+    account = {
+        "title": "Falls, cuts and leprosy at Ashby",
+        "labels": {"pulse": "Pulse (Rose Cottage's monitor)"},
+        "analyses": {"compare": {"sets": dict.fromkeys(analyses, "pulse")}},
+    }
+    found = controlled(tables, account)
+
+    assert not re.search("leprosy|cottage", text_of(found.tables) + str(found.account).lower())
+    assert re.fullmatch(r"Falls, cuts and \[withheld \w+] at Ashby", found.account["title"])
+    assert [*found.account["analyses"]["compare"]["sets"]] == [
+        *found.tables["compare/sets"]["predictors"]
+    ]
+
+
+def test_a_test_set_keeps_its_results():
+    frame = planted()
+    tested = frame[::3].assign(cluster=TEST_SET)
+    tables = private_tables(frame) | {"evaluate/performance": evaluate_clusters(tested)}
+
+    assert list(controlled(tables).tables["evaluate/performance"]["n"]) == [1530]
+
+
 def test_a_hospital_of_a_few_patients_is_never_named():
     found = controlled(private_tables(planted(sizes=SIZES | {"J SMITH HOME": 2})))
 
@@ -151,7 +193,7 @@ def test_record_tables_merge_hide_and_leave_out_a_stray_destination(private):
     links = {
         "hospital": [*SIZES, "12 ACACIA AVE"],
         "conveyed": [2000] * 6 + [2],
-        "linked": [1503] * 6 + [1],
+        "linked": [1603] * 6 + [1],
     }
     gaps = {
         "from_minutes": [0, 15, 30, 345],
@@ -165,7 +207,7 @@ def test_record_tables_merge_hide_and_leave_out_a_stray_destination(private):
     ).tables
 
     assert tables["link/rates"][["hospital", "linked"]].to_numpy().tolist() == [
-        [name, 1505] for name in list(SIZES)[:4]
+        [name, 1605] for name in list(SIZES)[:4]
     ]
     assert tables["link/gaps"].to_numpy().tolist() == [[0, 30, 40], [30, 360, 90]]
     assert tables["outcome/by_reason"]["hidden"].to_list() == [True, False, True, False]

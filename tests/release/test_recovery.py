@@ -5,8 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from planted import controlled, planted, private_tables
-from scipy.optimize import linprog
+from planted import bounds, controlled, planted, private_tables
 
 from sinepost.release.cells import Cells
 from sinepost.release.flow import protect_flow
@@ -21,17 +20,6 @@ def unprotected(monkeypatch):
     monkeypatch.setattr(
         Cells, "is_exposed", lambda _, hidden, **__: np.zeros(hidden.shape[1], bool)
     )
-
-
-def bounds(known, target):
-    """Return the least and greatest sum of the target's cells that fit the known sums."""
-    rows, sums = zip(*known, strict=True)
-    ends = [
-        linprog(sign * np.asarray(target, float), A_eq=np.array(rows, float), b_eq=sums)
-        for sign in (1, -1)
-    ]
-    assert ends[0].success
-    return round(ends[0].fun), round(-ends[1].fun) if ends[1].success else np.inf
 
 
 def attack(frame):

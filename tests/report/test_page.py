@@ -39,7 +39,7 @@ def sources():
 
 @pytest.fixture(scope="module")
 def report(sources):
-    return render_report(sources)
+    return render_report(sources, pdf=True)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_the_page_gives_the_tables_figures(sources, page):
         assert f"{row.cluster} 900 {row.events} {row.c:.3f}" in page.text
     events = int(apparent.events)
     assert f"Records 5,400 {events} {5400 - events:,}" in page.text
-    assert "Under 18 Cohort 40 5,400" in page.text
+    assert "Under 18 40 5,400" in page.text
     assert "20.0% 40.0% blank, read as none" in page.text
     assert "January 2020 to June 2020" in page.text
     assert f"visits.csv {'ab' * 32}" in page.text
@@ -88,9 +88,8 @@ def test_markup_in_a_name_stays_text(report, page):
     for name, file in report.figures.items():
         if name.endswith(".svg"):
             tags = {element.tag.split("}")[1] for element in ElementTree.fromstring(file).iter()}
-            assert tags <= {"svg", "defs", "style", "g", "path", "use", "clipPath", "rect"}
-    # Read as mathematics, the dollar signs would not be drawn.
-    assert re.search(rb"<!-- &lt;b&gt;\$x\^\$ &amp;", report.figures["forest-c.svg"])
+            assert tags <= {"svg", "defs", "style", "g", "path", "use", "clipPath", "rect", "text"}
+    assert MARKUP in ElementTree.fromstring(report.figures["forest-c.svg"]).itertext()
 
 
 def test_a_figure_is_the_same_whatever_the_users_matplotlib_settings(sources, report):
@@ -143,7 +142,7 @@ def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
 )
 def test_a_degenerate_study_is_still_drawn_with_no_stray_blanks(predictions):
     made = sources_for(predictions.assign(threshold=0.5), decision={"cap": 0.05})
-    assert not re.search(STRAY, Parsed(render_report(made, ["svg"]).page).text)
+    assert not re.search(STRAY, Parsed(render_report(made).page).text)
 
 
 def test_any_table_may_be_absent(sources):
@@ -160,7 +159,7 @@ def test_a_study_with_no_main_model_claims_none(sources):
     none = changed(Sources(tables, sources.account), model=None)
     assert [section.name for section in compose(none)][:3] == ["patients", "flow", "missing"]
     assert not re.search(r"The model|held out|tested on", words(none))
-    assert set(figure_files(compose(none), [])["captions.csv"]["file"]) == {
+    assert set(figure_files(compose(none))["captions.csv"]["file"]) == {
         "flow-diagram",
         "missingness",
     }

@@ -30,7 +30,7 @@ def rebuild_report(release: str | Path, out: str | Path | None = None) -> Path:
             f"{release} was made by a version of sinepost that this one cannot read. "
             "Use the version that made it."
         ) from None
-    report = render_report(Sources(tables, account))
+    report = render_report(Sources(tables, account), pdf=True)
     for name, content in report.figures.items():
         write_artifact(out / "figures" / name, content)
     write_artifact(out / "report.html", report.page)

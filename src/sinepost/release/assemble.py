@@ -24,7 +24,7 @@ def assemble_release(private: Sources, settings: Release, secret: bytes) -> Asse
         folder.add_table(name, RULES[name].description, table)
     # The figures see only what is read back from the files, as they would outside.
     released = Sources(folder.tables(), Account.model_validate(found.account))
-    drawn = figure_files(compose(released), ["svg"])
+    drawn = figure_files(compose(released))
     captions = drawn["captions.csv"]
     assert isinstance(captions, pd.DataFrame)
     about = {"captions.csv": "Each figure's number, title and legend."}

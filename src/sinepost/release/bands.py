@@ -1,7 +1,8 @@
 """Protecting curves and thresholds, by merging the bands of risk that they all come from."""
 
-from collections.abc import Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ from sinepost.release.cells import Cells, Counts, merge_neighbours, significant
 from sinepost.release.patients import with_outcomes
 from sinepost.release.screen import OUTCOMES, TOO_FEW, Screen, WithheldError
 from sinepost.stats.sample import Floats, Mask
-from sinepost.stats.thresholds import CELLS
 from sinepost.validation.curves import THRESHOLDS, curve_tables, threshold_table
 
 _CHARTED_FROM = 50
@@ -19,23 +19,56 @@ _CHARTED_FROM = 50
 
 def from_bands(name: str, _: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Return a table made afresh from the merged bands, in place of the private one."""
-    return _released(screen)[name]
+    return screen.once(_released)[name]
+
+
+def cuts_of(counts: Counts) -> Counts:
+    """Return the events and non-events in each row or above it, for rows in order of risk."""
+    return counts[::-1].cumsum(axis=0)[::-1]
+
+
+def rank_alike(cuts: Counts, others: Counts) -> bool:
+    """Whether two sets of cuts could lie along one ordering of the same patients.
+
+    If so, the difference of two cuts counts those between them. If not, patients cross both ways,
+    and it counts nobody.
+    """
+    gaps = cuts[:, None] - others
+    is_same = np.array_equal(cuts.max(axis=0, initial=0), others.max(axis=0, initial=0))
+    return is_same and bool((gaps.prod(axis=-1) >= 0).all())
+
+
+def main_cuts(cuts: Counts, screen: Screen) -> Counts:
+    """Return the main model's released cuts, if it ranks patients as these do."""
+    if "evaluate/bands" not in screen.tables:
+        return cuts[:0]
+    fine, released = screen.once(_main_cuts)
+    return released if rank_alike(cuts, fine) else cuts[:0]
+
+
+def _main_cuts(screen: Screen) -> tuple[Counts, Counts]:
+    bands = screen.tables["evaluate/bands"].query("cluster.isna()")
+    fine = cuts_of(bands[[*OUTCOMES]].to_numpy(np.int64))
+    try:
+        edges = screen.once(_released)["bands"].query("cluster.isna()")["from_risk"]
+    except WithheldError:
+        return fine, fine[:0]
+    flagged = bands[["flagged_events", "flagged_non_events"]].sum().to_numpy(np.int64)
+    return fine, np.vstack([fine[bands["from_risk"].searchsorted(edges)], flagged])
 
 
 def merged_deciles(
-    table: pd.DataFrame, model: Sequence[str], cells: Cells, errors: pd.DataFrame | None = None
+    table: pd.DataFrame, model: list[str], screen: Screen, other_cuts: Callable[[Any], Counts]
 ) -> pd.DataFrame:
-    """Merge each model's groups of risk until each is large, and no few patients lie between one
-    and the threshold of its released `errors`."""
-    table = table.assign(expected=table["risk"] * table["n"])
+    """Merge each model's groups of risk until each is large, and no few patients lie between an
+    edge and the `other_cuts` that are released for the model of that name."""
+    cells, table = screen.cells, table.assign(expected=table["risk"] * table["n"])
     sums, parts = ["n", *OUTCOMES, "expected"], [table[:0]]
-    for name, rows in table.groupby([*model], sort=False):
-        counts, edges = rows[[*OUTCOMES]].to_numpy(), np.arange(len(rows))
-        if errors is not None:
-            flagged = errors.set_index([*model]).loc[name, [*CELLS[:2]]].to_numpy(np.int64)
-            between = counts[::-1].cumsum(axis=0)[::-1] - flagged
-            edges = np.union1d(0, edges[~cells.is_unfit(np.abs(between))])
-        starts = edges[cells.band_starts(np.add.reduceat(counts, edges))]
+    for name, rows in table.groupby(model, sort=False):
+        counts = rows[[*OUTCOMES]].to_numpy(np.int64)
+        own = cuts_of(counts)
+        known = np.vstack([other_cuts(name), main_cuts(own, screen)])
+        starts = cells.band_starts(counts, cells.is_apart(own, known))
         totals = {column: np.add.reduceat(rows[column].to_numpy(), starts) for column in sums}
         parts.append(rows.iloc[starts].assign(**totals))
     merged = pd.concat(parts, ignore_index=True)
@@ -43,7 +76,6 @@ def merged_deciles(
     return with_outcomes(merged, np.zeros(len(merged), dtype=bool), cells)
 
 
-@lru_cache(maxsize=1)
 def _released(screen: Screen) -> dict[str, pd.DataFrame]:
     table = _merged(screen)
     edges = table["from_risk"][table["cluster"].isna()].to_numpy()

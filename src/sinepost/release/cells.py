@@ -79,17 +79,25 @@ class Cells:
             hidden[useful[sizes[useful].argmin()]] = True
         return hidden
 
-    def rows_to_hide_within(self, counts: ArrayLike, segment: ArrayLike) -> Mask:
+    def rows_to_hide_within(
+        self, counts: ArrayLike, segment: ArrayLike, already: ArrayLike = False
+    ) -> Mask:
         """As `rows_to_hide`, for one column in which each segment's total is known too."""
         column, segments = np.asarray(counts)[:, None], np.asarray(segment)
-        hidden = np.zeros(len(column), dtype=bool)
+        hidden = np.full(len(column), already)
         for rows in (segments == each for each in np.unique(segments)):
-            hidden[rows] = self.rows_to_hide(column[rows])
+            hidden[rows] = self.rows_to_hide(column[rows], hidden[rows])
         return self.rows_to_hide(column, hidden)
 
-    def band_starts(self, counts: Counts) -> Integers:
+    def band_starts(self, counts: Counts, may_start: ArrayLike = True) -> Integers:
         """Merge rows in order of risk until each has enough of both classes."""
-        return merge_neighbours(counts, lambda sums: sums.min(axis=-1) >= self.least_in_a_band)
+        edges = np.union1d(0, np.flatnonzero(np.full(len(counts), may_start)))
+        least, parts = self.least_in_a_band, np.add.reduceat(counts, edges)
+        return edges[merge_neighbours(parts, lambda sums: sums.min(axis=-1) >= least)]
+
+    def is_apart(self, counts: Counts, others: Counts) -> Mask:
+        """Return whether each row differs from every one of the others by no small count."""
+        return np.asarray(~self.is_unfit(np.abs(counts[:, None] - others)).any(axis=1))
 
     def is_unfit(self, counts: Counts, *, outcomes: bool = False) -> Mask:
         """Return whether each row, taken alone, may not be shown."""
@@ -129,5 +137,5 @@ def significant(values: ArrayLike, digits: int = 3) -> Floats:
 
 
 def blanked(table: pd.DataFrame, rows: ArrayLike, columns: list[str]) -> pd.DataFrame:
-    shown = ~np.asarray(rows, dtype=bool)
+    shown = ~np.full(len(table), rows, dtype=bool)
     return table.assign(**{name: table[name].where(shown) for name in columns if name in table})

@@ -74,29 +74,21 @@ def apply_rule(rule: Rule, private: pd.DataFrame, screen: Screen) -> pd.DataFram
 
 
 def _hide(table: pd.DataFrame, rule: Rule, screen: Screen) -> pd.DataFrame:
-    named = {
-        column: screen.is_hidden(table[column]) for column in HOSPITAL_COLUMNS if column in table
-    }
-    nowhere = np.zeros(len(table), dtype=bool)
-    dropped = named.get("cluster", nowhere) | named.get("hospital", nowhere)
-    counts = [column for column in rule.counts if column in table]
-    if not counts:
-        return table[~dropped]
-    cells, outcomes = screen.cells, set(counts) == set(OUTCOMES)
-    parts = table[counts].to_numpy(np.float64, na_value=0)
-    hidden = cells.is_unfit(parts, outcomes=outcomes) | dropped | named.get("held_out", nowhere)
-    if rule.within is not None:
-        keys = [table[column] for column in rule.within] or [nowhere]
-        for rows in table.groupby(keys, dropna=False).indices.values():
-            hidden[rows] = cells.rows_to_hide(parts[rows], hidden[rows], outcomes=outcomes)
-    for column in {"cluster", "hospital"} & set(table):
-        # A name that is not in the cohort may be one patient's mistyped destination.
-        is_stranger = table[column].notna() & ~table[column].isin(screen.hospitals.index)
-        dropped = dropped | (hidden & is_stranger)
-    shown = table.assign(
-        **{column: cells.rounded(table[column].astype(float)) for column in counts}
-    )
-    return blanked(shown, hidden, [*counts, *rule.statistics]).assign(hidden=hidden)[~dropped]
+    cells, named = screen.cells, [column for column in HOSPITAL_COLUMNS if column in table]
+    hidden = np.zeros(len(table), dtype=bool)
+    if counts := [column for column in rule.counts if column in table]:
+        parts = table[counts].to_numpy(np.float64, na_value=0)
+        for column in named:
+            hidden |= screen.is_hidden(table[column])
+        outcomes = set(counts) == set(OUTCOMES)
+        hidden |= cells.is_unfit(parts, outcomes=outcomes)
+        if rule.adds_up:
+            hidden = cells.rows_to_hide(parts, hidden, outcomes=outcomes)
+        table = table.assign(**dict(zip(counts, cells.rounded(parts).T, strict=True)))
+        table = blanked(table, hidden, [*counts, *rule.statistics]).assign(hidden=hidden)
+    for column in set(named) - {"held_out"}:
+        table = screen.without_unnamed(table, column, hidden[table.index])
+    return table
 
 
 def _typed(column: pd.Series, rule: Rule) -> pd.Series:

@@ -2,27 +2,32 @@
 
 import hmac
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from sinepost.readers.labels import folded
 from sinepost.records.linkage_quality import NOT_RECORDED
+from sinepost.release.phrases import Phrases
 from sinepost.release.screen import AND_OTHERS, Screen
+from sinepost.validation.encoded import TEST_SET
 from sinepost.validation.evaluate import numbers_in_order
 
 HOSPITAL_COLUMNS = ("cluster", "hospital", "held_out")
 WITHHELD = "[withheld]"
 
-_NOT_HOSPITALS = {"all", NOT_RECORDED}
-_STOCK_WORDS = {"unknown", "missing", "other", "others", "none", "hospital"}
+_NOT_HOSPITALS = {"all", NOT_RECORDED, TEST_SET.lower()}
 _OTHER_HOSPITALS = {
     "link/rates": "hospital",
     "outcome/by_hospital": "cluster",
     "outcome/unsubmitted": "hospital",
 }
 _NAMING_LEVELS = ("groups", "reference")
+_OWN_COLUMNS = ("analysis", "predictors", "other_predictors", "label", "event", "name", "model")
+_OWN_SETTINGS = ("title", "labels", "sets", "sensitivity")
+"""These hold the user's own words, in which a rare name is withheld too."""
 _LIST = r"\s*(?:[;:,=]| or | and )\s*"
 
 
@@ -38,18 +43,19 @@ class Names:
                 if table in screen.tables
             )
         )
-        self._hospitals = {name for name in seen if name.casefold() not in _NOT_HOSPITALS}
+        self._hospitals = {name for name in seen if folded(name) not in _NOT_HOSPITALS}
         # A hospital of a few patients is a rare category, and may be a mistyped anything.
         tiny = self._hospitals.intersection(sizes.index[screen.cells.is_small(sizes)])
         renamed = self._hospitals if screen.settings.pseudonyms else tiny
-        in_order = sorted(renamed, key=lambda name: hmac.digest(secret, name.encode(), "sha256"))
+        in_order = sorted(
+            sorted(renamed), key=lambda name: hmac.digest(secret, folded(name).encode(), "sha256")
+        )
         stem = "Anon" if screen.settings.pseudonyms else "Unnamed"
         self.pseudonyms = {name: f"{stem} {at}" for at, name in enumerate(in_order, start=1)}
-        self._folded = {name.casefold(): alias for name, alias in self.pseudonyms.items()}
-        telling = self._folded.keys() - _STOCK_WORDS if screen.settings.pseudonyms else ()
-        self._in_prose = _whole_words(telling, boundary=r"[^\W_]")
-        self._rare_variables = _whole_words(screen.rare_variables, boundary=r"\w")
-        self._rare_levels = set().union(*screen.rare_levels.values())
+        self._hospitals_in_prose = Phrases(self.pseudonyms if screen.settings.pseudonyms else {})
+        self._rare_variables = Phrases(dict.fromkeys(screen.rare_variables, WITHHELD), word=r"\w")
+        self._rare_in_own_words = Phrases(_rare_names(screen, secret) | self.pseudonyms)
+        self._secret_values = set(map(folded, chain(renamed, *screen.rare_levels.values())))
         self._described = set(
             screen.characteristics[["variable", "level"]].itertuples(index=False, name=None)
         )
@@ -61,29 +67,32 @@ class Names:
             if column in HOSPITAL_COLUMNS:
                 table = self._rename_hospitals(table, column)
             else:
-                change = self._in_step if column == "step" else self._in_label
+                change = self._in_own_words if column in _OWN_COLUMNS else self._in_label
+                change = self._in_step if column == "step" else change
                 texts = table[column].dropna().unique()
                 changed = {text: new for text in texts if (new := change(text)) != text}
-                table = table.replace({column: changed}) if changed else table
+                table = table.assign(**{column: table[column].replace(changed)})
         return table
 
     def in_account(self, account: dict[str, Any]) -> dict[str, Any]:
-        return {name: self._in_settings(value) for name, value in account.items()}
+        return {name: self._in_settings(value, name) for name, value in account.items()}
 
-    def _in_settings(self, value: Any, setting: str = "") -> Any:
+    def _in_settings(self, value: Any, setting: str = "", *, own: bool = False) -> Any:
+        own = own or setting in _OWN_SETTINGS
+        screened = self._in_own_words if own else self._in_label
         if setting == "values" and self._lists_a_secret(value or []):
             return [WITHHELD]
         if setting in _NAMING_LEVELS and isinstance(value, dict):
             return {}
         if isinstance(value, dict):
             return {
-                self._in_label(name): self._in_settings(part, name)
+                screened(name): self._in_settings(part, name, own=setting == "labels")
                 for name, part in value.items()
                 if name not in self._screen.rare_variables
             }
         if isinstance(value, list | tuple):
             return [self._in_settings(part) for part in value]
-        return self._in_label(value) if isinstance(value, str) else value
+        return screened(value) if isinstance(value, str) else value
 
     def _may_be_named(self, table: pd.DataFrame) -> pd.Series:
         allowed = pd.Series(True, table.index)
@@ -92,9 +101,8 @@ class Names:
             allowed &= names.isin({"", *self._hospitals}) | names.str.lower().isin(_NOT_HOSPITALS)
         # Renaming would not do here, as the rows are in order of the real names.
         for column in {"variable", "level"} & set(table.select_dtypes("str")):
-            named = [
-                text for text in table[column].dropna().unique() if self._in_prose.search(text)
-            ]
+            texts = table[column].dropna().unique()
+            named = [text for text in texts if self._hospitals_in_prose.replaced(text) != text]
             allowed &= ~table[column].isin(named)
         if "variable" in table:
             allowed &= ~table["variable"].isin(self._screen.rare_variables)
@@ -125,8 +133,10 @@ class Names:
         return table.assign(**{column: names}).iloc[order]
 
     def _in_label(self, text: str) -> str:
-        text = self._rare_variables.sub(WITHHELD, text)
-        return self._in_prose.sub(lambda name: self._folded.get(name[0].casefold(), WITHHELD), text)
+        return self._hospitals_in_prose.replaced(self._rare_variables.replaced(text))
+
+    def _in_own_words(self, text: str) -> str:
+        return self._rare_in_own_words.replaced(self._rare_variables.replaced(text))
 
     def _in_step(self, step: str) -> str:
         """An inclusion criterion lists the values that it allows."""
@@ -136,14 +146,18 @@ class Names:
         return self._in_label(step)
 
     def _lists_a_secret(self, values: Iterable[Any]) -> bool:
-        listed = {folded(str(value)) for value in values}
-        return not (listed.isdisjoint(self._rare_levels) and listed.isdisjoint(self._folded))
+        return not self._secret_values.isdisjoint(folded(str(value)) for value in values)
 
 
-def _whole_words(names: Collection[str], boundary: str) -> re.Pattern[str]:
-    """Match names in prose. One such as "7" or "A" cannot be told from the prose itself."""
-    telling = [
-        name for name in names if re.search(r"[^\W\d]", name) and not re.fullmatch(r"\D\D?", name)
-    ]
-    choices = "|".join(map(re.escape, sorted(telling, key=lambda name: (-len(name), name))))
-    return re.compile(f"(?<!{boundary})(?:{choices or '(?!)'})(?!{boundary})", re.IGNORECASE)
+def _rare_names(screen: Screen, secret: bytes) -> dict[str, str]:
+    """Return a stand-in for each rare level, but for those that are part of a released name."""
+    table = screen.characteristics.dropna(subset="level")
+    is_rare = screen.cells.is_small(table["n"]) & (table["kind"] != "missing")
+    common = [*table["level"][~is_rare], *screen.characteristics["variable"].unique()]
+    released = {word for name in common for word in re.findall(r"[^\W_]+", folded(name))}
+    rare = set(table["level"][is_rare]) - {*common, *released}
+    # Each differs, so that two sets or analyses do not come to share a name.
+    return {
+        level: f"[withheld {hmac.digest(secret, level.encode(), 'sha256').hex()[:4]}]"
+        for level in rare
+    }

@@ -34,7 +34,7 @@ def everyone(screen: Screen) -> pd.DataFrame:
 
 
 def clusters(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    own = with_outcomes(table, screen.is_hidden(table["cluster"]), screen.cells)
+    own = with_outcomes(table, screen.is_undescribed(table["cluster"]), screen.cells)
     table = pd.concat([everyone(screen), own], ignore_index=True)
     return table.assign(share=table["events"] / table["n"])
 
@@ -103,7 +103,7 @@ def missingness(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     cells = screen.cells
     table = table[~table["variable"].isin(screen.undescribed)].reset_index(drop=True)
     parts = np.column_stack([table["missing"], table["n"] - table["missing"]])
-    dropped = screen.is_hidden(table["cluster"])
+    dropped = screen.is_undescribed(table["cluster"])
     hidden = np.zeros_like(dropped)
     for variable, rows in table.groupby("variable", sort=False).indices.items():
         hidden[rows] = _hidden_blanks(str(variable), parts[rows], dropped[rows], screen)
@@ -126,7 +126,7 @@ def by_cluster(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     n = screen.cells.rounded(shown["n"])
     shown = shown.assign(n=n, share=np.minimum(divide(n, sizes[shown["cluster"]]), 1))
     shown = _summarised(blanked(shown, shown["hidden"], ["n", "share"]), [""], screen.cells)
-    return shown[~screen.is_hidden(shown["cluster"])]
+    return shown[~screen.is_undescribed(shown["cluster"])]
 
 
 def _points_to_a_hospital(rows: pd.DataFrame, screen: Screen) -> bool:
@@ -142,7 +142,7 @@ def _by_cluster(rows: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     variable, cells = rows["variable"].iloc[0], screen.cells
     clusters = rows["cluster"].nunique()
     layout, n = rows[: len(rows) // clusters], rows["n"].to_numpy().reshape(clusters, -1)
-    dropped = screen.is_hidden(rows["cluster"][:: len(layout)])
+    dropped = screen.is_undescribed(rows["cluster"][:: len(layout)])
     is_level = (layout["kind"] == "level").to_numpy()
     recorded = n[:, is_level].sum(axis=1) if is_level.any() else n[:, :-1].sum(axis=1)
     no_blanks = _hidden_blanks(variable, np.column_stack([n[:, -1], recorded]), dropped, screen)

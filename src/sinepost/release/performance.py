@@ -6,18 +6,26 @@ from numpy.typing import ArrayLike
 
 from sinepost.release.cells import Cells, blanked, significant
 from sinepost.release.patients import with_outcomes
-from sinepost.release.screen import OUTCOMES, Screen, WithheldError, merged_name
+from sinepost.release.screen import OUTCOMES, Screen, WithheldError, merged_name, with_non_events
 from sinepost.stats.measures import ratio_to_expected
 from sinepost.stats.sample import Mask, divide
 from sinepost.stats.sample_size import greatest_r_squared
 from sinepost.stats.thresholds import CELLS, Confusion
 from sinepost.validation.errors import ERROR_RATES, confusion_of, with_rates
-from sinepost.validation.pool import SCALES, pool_rates
+from sinepost.validation.measures import MEASURES
+from sinepost.validation.pool import pool_rates
 
 ENDS = ("", "_lower", "_upper")
 POOLED = ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"]
 
-_MEASURES = [f"{measure}{end}" for measure in SCALES for end in ENDS]
+_MEASURES = [f"{measure}{end}" for measure in MEASURES for end in ENDS]
+_MOVED = ("oe", "intercept", "brier", "nagelkerke")
+_UNMOVED = [
+    name + end
+    for name, measure in MEASURES.items()
+    if measure.tracks_events and name not in _MOVED
+    for end in ENDS
+]
 _RATIO = [f"oe{end}" for end in ENDS]
 _CLASSES = (["true_positives", "false_negatives"], ["false_positives", "true_negatives"])
 # With this many of each class, rounded intervals cannot place a count to within ten.
@@ -34,11 +42,16 @@ def places(measure: str) -> int:
 
 
 def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    """Every hospital stays listed. A large one that covers for a small one keeps its measures."""
-    hidden = screen.is_hidden(table["cluster"])
-    shown = following_counts(table, table["events"] / table["n"], hidden, screen.cells)
-    covers = hidden & (_rarer(table) >= max(_VAGUE_FROM, screen.cells.least_for_measures))
-    shown.loc[covers, _MEASURES] = table.loc[covers, _MEASURES].round(2)
+    """Every hospital stays listed."""
+    return without_counts(table, screen.is_hidden(table["cluster"]), screen.cells)
+
+
+def without_counts(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFrame:
+    """As `following_counts`, but a large row that is hidden keeps its measures, to two places."""
+    shown = following_counts(table, table["events"] / table["n"], hidden, cells)
+    is_large = hidden & (_rarer(table) >= max(_VAGUE_FROM, cells.least_for_measures))
+    kept = [column for column in _MEASURES if column in table and column not in _UNMOVED]
+    shown.loc[is_large, kept] = table.loc[is_large, kept].round(2)
     return shown
 
 
@@ -134,7 +147,10 @@ def _tidied(table: pd.DataFrame) -> pd.DataFrame:
 def following_counts(
     table: pd.DataFrame, rate: pd.Series, hidden: Mask, cells: Cells
 ) -> pd.DataFrame:
-    """Round the counts, and move each measure that tracks the event rate to the rounded rate."""
+    """Round the counts, and move each measure that tracks the event rate to the rounded rate.
+
+    One that cannot be moved is left blank.
+    """
     shown = with_outcomes(table, hidden, cells)
     mean_risk = significant(table["expected"] / table["n"])
     new_rate = (shown["events"] / shown["n"]).clip(upper=1)
@@ -151,7 +167,8 @@ def following_counts(
         **{f"{m}{end}": table[f"{m}{end}"] + by for m, by in shifts.items() for end in ENDS}
     )
     few = hidden | (_rarer(table) < cells.least_for_measures)
-    shown = blanked(shown, few, _MEASURES).assign(expected=mean_risk * shown["n"])
+    shown = blanked(blanked(shown, few, _MEASURES), True, _UNMOVED)
+    shown = shown.assign(expected=mean_risk * shown["n"])
     ratio = ratio_to_expected(*(shown[c].to_numpy(float) for c in ("n", "events", "expected")))
     shown[_RATIO] = np.column_stack([ratio.value, ratio.lower, ratio.upper])
     # The private notes say such things as "only one event".
@@ -174,22 +191,29 @@ def _rates(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFrame:
 
 
 def _merged_in_groups(screen: Screen) -> set[tuple[str, str]]:
-    """Return the levels that are merged in the description, or in the groups' performance."""
-    described, tested = screen.characteristics, screen.tables["evaluate/groups"]
-    merged = set(
-        described.loc[described["merged"], ["group", "level"]].itertuples(index=False, name=None)
-    )
-    for group, rows in tested.groupby("group"):
-        counts = np.column_stack([rows["events"], rows["n"] - rows["events"]])
-        already = [(group, level) in merged for level in rows["level"]]
-        hidden = screen.cells.rows_to_hide(counts, already, outcomes=True)
-        merged |= {(group, level) for level in rows["level"][hidden]}
+    """Return the levels that are merged in the description, or are small among the tested patients
+    or among the rest."""
+    described, keys = screen.characteristics, ["group", "level"]
+    described = described[described["is_part"]].dropna(subset="group").set_index(keys)
+    tested = with_non_events(screen.tables["evaluate/groups"]).set_index(keys)[[*OUTCOMES]]
+    untested = described[[*OUTCOMES]].reindex(tested.index, fill_value=0) - tested
+    is_merged = described["merged"].reindex(tested.index, fill_value=False)
+    # A level that was never tested has no row here, and may still need cover.
+    absent = described.loc[described["merged"] & ~described.index.isin(tested.index), [*OUTCOMES]]
+    merged = set()
+    for group, rows in tested.groupby("group").indices.items():
+        hidden = screen.cells.rows_to_hide(tested.iloc[rows], is_merged.iloc[rows], outcomes=True)
+        rest = np.vstack([untested.iloc[rows], absent[absent.index.isin([group], level="group")]])
+        hidden = screen.cells.rows_to_hide(
+            rest, np.pad(hidden, (0, len(rest) - len(rows)), constant_values=True)
+        )
+        merged |= set(tested.index[rows[hidden[: len(rows)]]])
     return merged
 
 
 def _merge_levels(table: pd.DataFrame, sums: list[str], screen: Screen) -> pd.DataFrame:
     """Put each group's small levels in one row: the largest one's, with its `main_share`."""
-    described, merged = screen.characteristics, _merged_in_groups(screen)
+    described, merged = screen.characteristics, screen.once(_merged_in_groups)
     untold = described["group"][described["variable"].isin(screen.undescribed)]
     table = table[~table["group"].isin(untold)].assign(main_share=np.nan)
     kept = [table[:0]]
@@ -205,8 +229,7 @@ def _merge_levels(table: pd.DataFrame, sums: list[str], screen: Screen) -> pd.Da
 
 
 def _performance(screen: Screen) -> pd.DataFrame:
-    table = screen.tables["evaluate/performance"]
-    return table.assign(non_events=table["n"] - table["events"])
+    return with_non_events(screen.tables["evaluate/performance"])
 
 
 def _rarer(table: pd.DataFrame) -> np.ndarray:

@@ -35,9 +35,8 @@ class Rule:
     """Estimates from many patients, with the decimal places to keep. Never a plain share."""
     counts: tuple[str, ...] = ()
     """Counts of patients that do not overlap. If one is small, the row's numbers are all hidden."""
-    within: tuple[str, ...] | None = ()
-    """Rows that agree on these add up to a total that may be known, so a hidden row takes others
-    with it. None if the rows add up to nothing."""
+    adds_up: bool = True
+    """Whether the rows' total may be known, so that a hidden row takes others with it."""
     derived: Mapping[str, Callable[[pd.DataFrame], pd.Series]] = field(default_factory=dict)
     """Totals and rates, worked out again from the rounded counts."""
     prepare: Callable[[pd.DataFrame], pd.DataFrame] | None = None

@@ -1,13 +1,15 @@
 """What is decided once for a whole release, so that no table shows what another hides."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from sinepost.release.cells import Cells
+from sinepost.release.cells import Cells, Counts
+from sinepost.stats.sample import Mask
 from sinepost.study.release import Release
 from sinepost.validation.describe import OTHERS
 
@@ -18,6 +20,7 @@ AND_OTHERS = " and others"
 TOO_FEW = "there are too few events, or too few non-events"
 
 _NAMED_FROM = 100
+_T = TypeVar("_T")
 
 
 class WithheldError(Exception):
@@ -29,6 +32,13 @@ class Screen:
     tables: Mapping[str, pd.DataFrame]
     """The private ones."""
     settings: Release
+    _made: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def once(self, make: Callable[["Screen"], _T]) -> _T:
+        """Work out what several tables share."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return self._made[make]
 
     @cached_property
     def cells(self) -> Cells:
@@ -38,13 +48,64 @@ class Screen:
     def hospitals(self) -> pd.DataFrame:
         """The cohort's `n`, `events` and `non_events`, and whether they are `hidden`, by name."""
         table = with_non_events(self.tables["describe/clusters"]).set_index("cluster")
-        tested = with_non_events(self.tables.get("evaluate/performance", table.reset_index()))
-        tested = tested.set_index("cluster")[[*OUTCOMES]].reindex(table.index, fill_value=0)
+        tested = self._tested.reindex(table.index, fill_value=0)
         hidden = self.cells.rows_to_hide(table[[*OUTCOMES]], outcomes=True)
         return table.assign(hidden=self.cells.rows_to_hide(tested, hidden, outcomes=True))
 
-    def is_hidden(self, names: pd.Series) -> np.ndarray:
-        return names.isin(self.hospitals.index[self.hospitals["hidden"]]).to_numpy()
+    @cached_property
+    def _tested(self) -> pd.DataFrame:
+        """The patients with a risk, by hospital or as one test set."""
+        table = self.tables.get("evaluate/performance", self.tables["describe/clusters"])
+        return with_non_events(table).set_index("cluster")[[*OUTCOMES]]
+
+    def is_hidden(self, names: pd.Series | pd.Index) -> Mask:
+        """Return the hospitals whose counts are in no table."""
+        return np.array(names.isin(self.hospitals.index[self.hospitals["hidden"]]))
+
+    def without_unnamed(self, table: pd.DataFrame, column: str, hidden: Mask) -> pd.DataFrame:
+        """Drop the hidden hospitals' rows, and any `hidden` row whose name is not in the cohort:
+        that may be one patient's mistyped destination."""
+        names = table[column]
+        is_stranger = names.notna() & ~names.isin(self.hospitals.index)
+        return table[~(self.is_hidden(names) | hidden & is_stranger)]
+
+    def is_undescribed(self, names: pd.Series) -> Mask:
+        """Return those too at which the cohort, less the patients with a risk, is a few."""
+        return names.isin(self._undescribed_hospitals).to_numpy()
+
+    @cached_property
+    def _undescribed_hospitals(self) -> pd.Index:
+        return self.hospitals.index[self.hidden_beside(self.hospitals[[*OUTCOMES]])]
+
+    def hidden_beside(self, counts: pd.DataFrame, already: Mask | bool = False) -> Mask:
+        """Return the hospitals to hide in another population, so that subtracting the cohort or
+        the tested patients gives no small count. `counts` is by hospital: one total, or the events
+        and non-events."""
+        hidden = self.is_hidden(counts.index) | already
+        for known in (self.hospitals[[*OUTCOMES]], self._tested):
+            other = known.reindex(counts.index, fill_value=0).to_numpy()
+            other = other.sum(axis=1, keepdims=True) if counts.shape[1] == 1 else other
+            hidden = self.cells.rows_to_hide(np.abs(counts.to_numpy() - other), hidden)
+        return hidden
+
+    @cached_property
+    def totals(self) -> Counts:
+        """The events and non-events of the cohort, and then of the tested patients."""
+        return np.array([self.hospitals[[*OUTCOMES]].sum(), self._tested.sum()])
+
+    @property
+    def sizes(self) -> Counts:
+        return self.totals.sum(axis=1, keepdims=True)
+
+    def gives_away_a_part(self, counts: Counts) -> Mask:
+        """Return whether each population, or the rest of the cohort, is just a hidden hospital
+        or a merged level."""
+        merged = self.characteristics[self.characteristics["merged"]]
+        hidden = self.hospitals[self.hospitals["hidden"]]
+        parts = {*map(tuple, pd.concat([merged, hidden])[[*OUTCOMES]].to_numpy())} - {(0, 0)}
+        return np.array(
+            [not parts.isdisjoint(map(tuple, [own, self.totals[0] - own])) for own in counts], bool
+        )
 
     @cached_property
     def characteristics(self) -> pd.DataFrame:
@@ -95,7 +156,7 @@ class Screen:
         hospital's counts by subtraction, or a renamed one's identity.
         """
         table = self.characteristics
-        telling = self.settings.pseudonyms or bool(self.hospitals["hidden"].any())
+        telling = self.settings.pseudonyms or not self._undescribed_hospitals.empty
         return self.rare_variables | set(table["variable"][table["follows_cluster"] & telling])
 
     @cached_property
@@ -109,9 +170,8 @@ class Screen:
 
     @cached_property
     def few_unscored(self) -> bool:
-        """Whether the cohort and the patients with a risk differ by a small count."""
-        flow = self.tables.get("evaluate/flow")
-        return flow is not None and bool(self.cells.is_small(flow["removed"].sum()))
+        """Whether a few events, or a few non-events, have no risk."""
+        return bool(self.cells.is_unfit(self.totals[0] - self.totals[1]))
 
     def require_enough(self, table: pd.DataFrame) -> None:
         if with_non_events(table)[[*OUTCOMES]].sum().min() < self.cells.least_for_measures:
@@ -120,8 +180,8 @@ class Screen:
     def require_cohort_counts(self) -> None:
         if self.few_unscored:
             raise WithheldError(
-                "a few patients have no risk, and this table would give their number by "
-                "subtraction. Exclude them from the cohort to release it"
+                "a few patients with the outcome, or without it, have no risk, and this table "
+                "would give their number by subtraction. Exclude them from the cohort to release it"
             )
 
 

@@ -46,6 +46,9 @@ class Table:
     folded: bool | None = None
     """Whether to fold it, whatever its length."""
 
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
     @property
     def rows(self) -> list[list[Cell]]:
         return [

@@ -11,9 +11,9 @@ from sinepost.report.drawing import ACCENT, BAND, COLOURS, INK
 from sinepost.report.plots import add_legend, faint_lines, square_axes
 from sinepost.report.sources import Sources, everyone
 from sinepost.report.wording import counted
+from sinepost.validation.pool import LARGE_CLUSTER
 
 _MOST_CURVES = 30
-_EVENTS_FOR_A_CURVE = 25
 _ALL = "All patients"
 
 
@@ -74,7 +74,7 @@ def _clusters_with_curves(sources: Sources) -> list[str]:
     if performance is None or not sources.by_cluster:
         return []
     rarer = np.minimum(performance["events"], performance["n"] - performance["events"])
-    large = rarer[rarer >= _EVENTS_FOR_A_CURVE]
+    large = rarer[rarer >= LARGE_CLUSTER]
     # Among small clusters, the few with enough events are those with unusually many.
     if 2 * len(large) < len(performance):
         return []

@@ -22,12 +22,13 @@ WIDTH = 4.2
 """Inches. Text stays legible when a figure this wide fills a phone or a journal's column."""
 
 LONGEST_NAME = 28
+_NOT_IN_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _STYLE: dict[Any, Any] = {
-    "svg.fonttype": "path",
+    "svg.fonttype": "none",  # The viewer draws the text, in any script, and it can be searched.
     "svg.hashsalt": "sinepost",
     "text.parse_math": False,
     "font.size": 9,
-    "font.family": "DejaVu Sans",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # They are about as wide as each other.
     "legend.frameon": False,
     "legend.fontsize": 8,
     "axes.spines.top": False,
@@ -50,7 +51,7 @@ def house_style() -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)
-        # A script that the font lacks is drawn as boxes. The figure's table has the name.
+        # A PDF has boxes for a script that the font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
@@ -111,7 +112,7 @@ def shortened(name: str, longest: int = LONGEST_NAME) -> str:
 
 
 def saved(axes: Axes, suffix: str) -> bytes:
-    """Return the figure as `svg` or `pdf`, with its text as outlines, so that it needs no font."""
+    """Return the figure as `svg`, or as `pdf` with its text as outlines."""
     figure, file = axes.get_figure(root=True), io.BytesIO()
     assert figure is not None
     if suffix == "pdf":
@@ -120,4 +121,4 @@ def saved(axes: Axes, suffix: str) -> bytes:
             text.set_path_effects([Normal()])
     unwanted = ["Date", "Format", "Type"] if suffix == "svg" else ["CreationDate", "Producer"]
     figure.savefig(file, format=suffix, metadata=dict.fromkeys([*unwanted, "Creator"]))
-    return file.getvalue()
+    return file.getvalue().translate(None, _NOT_IN_XML if suffix == "svg" else b"")

@@ -10,6 +10,12 @@ RATES = {
     "false_negative_rate": "False negative rate",
     "false_omission_rate": "1 − NPV",
 }
+ACCURACIES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
 COMPANION = {
     "false_positive_rate": "false_discovery_rate",
     "false_negative_rate": "false_omission_rate",

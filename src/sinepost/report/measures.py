@@ -1,11 +1,20 @@
 """How each measure of performance is named and shown."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
+
+import pandas as pd
+
+from sinepost.report.blocks import Columns
+from sinepost.report.wording import estimates
+from sinepost.validation import measures
 
 
 @dataclass(frozen=True)
 class Measure:
+    """Anything with an axis: a measure of performance, a rate of error or a share."""
+
     label: str
     meaning: str = ""
     digits: int = 3
@@ -19,11 +28,15 @@ class Measure:
 
 
 MEASURES = {
-    "c": Measure("C statistic", "0.5 is chance and 1 is perfect", 3, (0, 1)),
-    "oe": Measure("O:E ratio", "observed over expected; 1 is ideal", 2, (1 / 8, 8), 1, True),
-    "intercept": Measure("Calibration intercept", "0 is ideal", 2, (-3, 3), 0),
-    "slope": Measure("Calibration slope", "1 is ideal; under 1 is too extreme", 2, (-1, 4), 1),
-    "cox_snell": Measure("Cox-Snell R²", "higher is better", 3, (-0.6, 0.8)),
-    "nagelkerke": Measure("Nagelkerke R²", "Cox-Snell R² over its maximum", 3, (-1, 1)),
-    "brier": Measure("Brier score", "mean squared error; lower is better", 3, (0, 0.5)),
+    name: Measure(m.label, m.meaning, m.digits, m.widest, m.ideal, m.scale is measures.LOG)
+    for name, m in measures.MEASURES.items()
 }
+_HEADINGS = {"c": "C", "oe": "O:E", "intercept": "Intercept", "slope": "Slope", "brier": "Brier"}
+
+
+def measure_columns(table: pd.DataFrame, names: Iterable[str]) -> Columns:
+    """For a table: each of these measures with its interval, under a short heading."""
+    return {
+        _HEADINGS.get(name, MEASURES[name].label): estimates(table, name, MEASURES[name].digits)
+        for name in names
+    }

@@ -28,10 +28,10 @@ class Report(NamedTuple):
     """By file name: each figure, its table as CSV, and `captions.csv`."""
 
 
-def render_report(sources: Sources, formats: Sequence[str] = ("svg", "pdf")) -> Report:
-    """The same sources always give the same bytes. `formats` must hold the page's own, `svg`."""
+def render_report(sources: Sources, *, pdf: bool = False) -> Report:
+    """The same sources always give the same bytes."""
     sections = compose(sources)
-    files = figure_files(sections, formats)
+    files = figure_files(sections, pdf=pdf)
     environment = Environment(
         loader=PackageLoader("sinepost.report"),
         autoescape=True,
@@ -67,7 +67,8 @@ def compose(sources: Sources) -> list[Section]:
     return [*sections, _tidied(checklists_section(sources, _places(sections)))]
 
 
-def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
+def figure_files(sections: Sequence[Section], *, pdf: bool = False) -> Files:
+    formats = ["svg", "pdf"] if pdf else ["svg"]
     figures = [block for s in sections for block in s.blocks if isinstance(block, Figure)]
     titles = _numbered(sections)
     captions = [(titles[f.name], f.name, f.title, f.legend) for f in figures]
@@ -83,12 +84,11 @@ def figure_files(sections: Sequence[Section], formats: Sequence[str]) -> Files:
 
 
 def _is_long(block: Block | None) -> TypeGuard[Table]:
-    return isinstance(block, Table) and len(block.rows) > _MOST_ROWS_IN_PLACE
+    return isinstance(block, Table) and len(block) > _MOST_ROWS_IN_PLACE
 
 
 def _tidied(section: Section) -> Section:
-    blocks = [b for b in section.blocks if b and not (isinstance(b, Table) and not b.rows)]
-    return replace(section, blocks=blocks)
+    return replace(section, blocks=[block for block in section.blocks if block])
 
 
 def _numbered(sections: Sequence[Section]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Kinds of plot that several sections use."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,7 +37,7 @@ def labelled_rows(
     """
     wrapped = [_lines(label, len(labels) <= _MOST_WRAPPED_ROWS) for label in labels]
     names = ["\n".join(lines) for lines in wrapped]
-    widest = max(len(line) + sum(map(str.isupper, line)) / 5 for lines in wrapped for line in lines)
+    widest = max(_letters(line) for lines in wrapped for line in lines)
     row_inches = 0.06 + 0.115 * max(map(len, wrapped))
     left = 0.15 + _LETTER_INCHES * widest
     right = 0.15 + _DIGIT_INCHES * max(map(len, values), default=0)
@@ -56,6 +57,12 @@ def labelled_rows(
     for row, value in enumerate(values):
         axes.text(0.985, row, value, transform=margin, ha="right", va="center_baseline", size=7)
     return axes
+
+
+def _letters(line: str) -> float:
+    """Return a line's width, in ordinary letters."""
+    is_wide = [unicodedata.east_asian_width(letter) == "W" for letter in line]
+    return min(len(line) + sum(map(str.isupper, line)) / 5 + 0.7 * sum(is_wide), 1.3 * LONGEST_NAME)
 
 
 def _lines(label: str, may_wrap: bool) -> list[str]:

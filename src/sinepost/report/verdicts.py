@@ -10,14 +10,13 @@ import pandas as pd
 from sinepost.report.measures import MEASURES
 from sinepost.report.sources import Sources
 from sinepost.report.wording import listed, number, percent, prediction, span, that_apply, whole
+from sinepost.validation.pool import ENOUGH_EVENTS
 
 WEAK_C, SUSPECT_C, WIDE_C, OVERFITTED_C = 0.7, 0.97, 0.1, 0.05
 NEAR_ONE = (0.9, 1.1)
 """An average O:E or slope within this is no concern, even if it clearly differs from 1."""
 TOLERABLE = (0.8, 1.25)
 """The same for one cluster or one group of patients."""
-ENOUGH_EVENTS = 100
-"""Of each outcome, to validate a model (Collins et al., Stat Med 2016;35:214)."""
 
 
 def findings(pooled: pd.DataFrame, sources: Sources) -> dict[str, str]:

@@ -44,6 +44,10 @@ def stated(share: float | None) -> str:
     return BLANK if share is None else f"{100 * share:.3g}%"
 
 
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
 def text(value: object) -> str:
     return "" if pd.isna(value) else str(value)
 

@@ -1,10 +1,12 @@
 """What may leave of the `compare` tables."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from sinepost.release.bands import merged_deciles
-from sinepost.release.cells import blanked
+from sinepost.release.bands import cuts_of, main_cuts, merged_deciles
+from sinepost.release.cells import Counts, blanked
 from sinepost.release.patients import with_outcomes
 from sinepost.release.performance import ENDS
 from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule, with_intervals
@@ -15,7 +17,7 @@ from sinepost.validation.errors import confusion_of
 
 _MODEL = ["learner", "predictors"]
 _RATES = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
-_ABOUT = (*_MODEL, "title", "clusters", "chosen_in_training", "separated")
+_ABOUT = (*_MODEL, "title", "method", "clusters", "chosen_in_training", "separated")
 _SETTINGS = ("strength", "leaf_rows", "max_depth", "rounds")
 _MEASURES = with_intervals(c=3, auroc=3, auprc=3, oe=2, slope=2, c_pi=3)
 _DIFFERENCE = with_intervals(difference=4) | {"p": 4}
@@ -23,14 +25,15 @@ _DIFFERENCE = with_intervals(difference=4) | {"p": 4}
 
 def _is_near_another(counts: pd.DataFrame, screen: Screen) -> Mask:
     """Whether a few events or non-events are all that part a population from a fuller one, or
-    from the main one, as when a score is seldom blank."""
+    from the main one, as when a score is seldom blank; or it differs by a hidden part."""
     own = counts[[*OUTCOMES]].to_numpy()
     compared = [screen.tables[f"compare/{name}"] for name in ("comparison", "sensitivity")]
     others = np.vstack([with_non_events(table)[[*OUTCOMES]].to_numpy() for table in compared])
     gaps = others - own[:, None]
     within = screen.cells.is_small(gaps).any(axis=-1) & (gaps >= 0).all(axis=-1)
     near = within.any(axis=1) | screen.cells.is_small(-gaps[:, 0]).any(axis=1)
-    return np.asarray(near & gaps[:, 0].any(axis=1))
+    near = (near | screen.gives_away_a_part(own)) & gaps[:, 0].any(axis=1)
+    return np.asarray(near | ~screen.cells.is_apart(own, screen.totals))
 
 
 def _measures(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
@@ -49,7 +52,7 @@ def _thresholds(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     cells, exact = screen.cells, confusion_of(table)
     classes = pd.DataFrame({"events": exact.events, "non_events": exact.non_events})
     hidden = cells.is_unfit(table[[*CELLS]].to_numpy(), outcomes=True)
-    hidden |= _is_near_another(classes, screen)
+    hidden |= _is_near_another(classes, screen) | _is_near_a_main_cut(table, screen)
     shown = table.assign(**{cell: cells.rounded(table[cell]) for cell in CELLS}, hidden=hidden)
     for name in _RATES:
         rate = confusion_of(shown).rate(name)
@@ -58,8 +61,24 @@ def _thresholds(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     return blanked(shown, hidden, [*CELLS, *with_intervals(**dict.fromkeys(_RATES, 0))])
 
 
+def _flagged(model: tuple[str, str], screen: Screen) -> Counts:
+    errors = screen.tables["compare/thresholds"].set_index(_MODEL)
+    return errors.loc[[model], [*CELLS[:2]]].to_numpy(np.int64)
+
+
+def _is_near_a_main_cut(table: pd.DataFrame, screen: Screen) -> Mask:
+    """One of the models may be the main model over again."""
+    near = set()
+    for model, rows in with_non_events(screen.tables["compare/calibration"]).groupby(_MODEL):
+        known = main_cuts(cuts_of(rows[[*OUTCOMES]].to_numpy(np.int64)), screen)
+        if not screen.cells.is_apart(_flagged(model, screen), known).all():
+            near.add(model)
+    return np.array([model in near for model in table.set_index(_MODEL).index], dtype=bool)
+
+
 def _calibration(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    return merged_deciles(table, _MODEL, screen.cells, screen.tables["compare/thresholds"])
+    screen.require_cohort_counts()
+    return merged_deciles(table, _MODEL, screen, partial(_flagged, screen=screen))
 
 
 def _typical(choices: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ import pandas as pd
 from sinepost.release import patients, performance
 from sinepost.release.rule import AS_IT_IS, Rule
 from sinepost.release.rules.results import MEASURES
+from sinepost.report.choices import is_final
 from sinepost.study.learner import Hyperparameters
 
 _INNER = {"inner_c": 4, "inner_log_loss": 3}
@@ -12,7 +13,7 @@ _SETTINGS = (*Hyperparameters.model_fields, "rounds")
 
 
 def _final(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["held_out"].fillna("") == ""]
+    return table[is_final(table)]
 
 
 RULES = {

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sinepost.analyses.points.totals import RATES, bands_table, cut_offs_table, with_observed
 from sinepost.release import performance
+from sinepost.release.bands import cuts_of, main_cuts
 from sinepost.release.cells import significant
 from sinepost.release.performance import ENDS
 from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule
@@ -23,13 +24,14 @@ def _merged_scores(screen: Screen) -> pd.DataFrame:
     screen.require_cohort_counts()
     table, cells = with_non_events(screen.tables["points/scores"]), screen.cells
     counts = table[[*OUTCOMES]].to_numpy()
-    firsts = np.flatnonzero(~table["band"].duplicated())
-    firsts = firsts[cells.band_starts(np.add.reduceat(counts, firsts))]
+    # The score may be the main model too.
+    may_start = cells.is_apart(cuts_of(counts), main_cuts(cuts_of(counts), screen))
+    firsts = cells.band_starts(counts, may_start & ~table["band"].duplicated())
     if not firsts.size:
         raise WithheldError(TOO_FEW)
     starts, names = [], []
     for rows in np.split(np.arange(len(table)), firsts[1:]):
-        own = rows[cells.band_starts(counts[rows])].tolist()
+        own = rows[cells.band_starts(counts[rows], may_start[rows])].tolist()
         starts += own
         names += ["; ".join(table["band"].iloc[rows].unique())] * len(own)
     sums = table[["n", *OUTCOMES, "expected"]].assign(score=table["score"] * table["n"])
@@ -48,7 +50,7 @@ def _merged_scores(screen: Screen) -> pd.DataFrame:
 def _from_scores(
     make: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> Callable[[pd.DataFrame, Screen], pd.DataFrame]:
-    return lambda _, screen: make(_merged_scores(screen))
+    return lambda _, screen: make(screen.once(_merged_scores))
 
 
 def _pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from sinepost.release.cells import blanked, merge_neighbours
-from sinepost.release.flow import cohort_flow
+from sinepost.release.cells import Counts, blanked, merge_neighbours
+from sinepost.release.flow import cohort_flow, hidden_reasons
 from sinepost.release.rule import Rule
-from sinepost.release.screen import Screen
+from sinepost.release.screen import Screen, WithheldError
 
 _CODED = ("non_urgent", "urgent", "unknown")
 _SIDES = ("linked", "unlinked")
@@ -14,13 +14,23 @@ _SIDES = ("linked", "unlinked")
 _COMPARED_FROM = 500
 
 
-def _by_hospital(rates: pd.DataFrame) -> pd.DataFrame:
-    totals = rates.groupby("hospital", as_index=False)[["conveyed", "linked"]].sum()
-    return totals.assign(unlinked=totals["conveyed"] - totals["linked"])
+def _require_apart(counts: list[int], known: Counts, screen: Screen) -> None:
+    if not screen.cells.is_apart(np.array([counts]), known).all():
+        raise WithheldError("less the cohort, it would count the few patients who were left out")
+
+
+def _rates(rates: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    totals, cells = rates.groupby("hospital")[["conveyed", "linked"]].sum(), screen.cells
+    parts = totals[["linked"]].assign(unlinked=totals["conveyed"] - totals["linked"])
+    hidden = cells.rows_to_hide(parts, screen.is_hidden(parts.index))
+    hidden = screen.hidden_beside(parts[["linked"]], hidden)
+    shown = parts.apply(cells.rounded).assign(hidden=hidden).reset_index()
+    return screen.without_unnamed(blanked(shown, hidden, [*parts]), "hospital", hidden)
 
 
 def _gaps(gaps: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     links, cells = gaps["links"].to_numpy(), screen.cells
+    _require_apart([links.sum()], screen.sizes, screen)
     starts = merge_neighbours(links, lambda count: count > cells.profile.hide_up_to)
     if not starts.size:
         return gaps[:0]
@@ -43,8 +53,10 @@ def _compared(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 def _outcomes(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """A few outcomes that rest on a blank cost a hospital only that count."""
-    cells, dropped = screen.cells, screen.is_hidden(table["cluster"])
-    hidden = cells.rows_to_hide(table[[*_CODED]], dropped)
+    cells, coded = screen.cells, table.set_index("cluster")[["non_urgent", "urgent"]]
+    _require_apart(list(coded.sum()), screen.totals, screen)
+    hidden = cells.rows_to_hide(table[[*_CODED]], screen.is_hidden(table["cluster"]))
+    hidden = screen.hidden_beside(coded, hidden)
     blank = table["rests_on_blank"]
     unsplit = cells.rows_to_hide(np.column_stack([blank, table["non_urgent"] - blank]), hidden)
     shown = table.assign(
@@ -53,18 +65,24 @@ def _outcomes(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
         hidden=unsplit,
     )
     shown = blanked(blanked(shown, hidden, ["linked", *_CODED]), unsplit, ["rests_on_blank"])
-    is_stranger = table["cluster"].notna() & ~table["cluster"].isin(screen.hospitals.index)
     firm = shown["non_urgent"] - shown["rests_on_blank"]
-    return shown.assign(firm=firm)[~(dropped | hidden & is_stranger)]
+    return screen.without_unnamed(shown.assign(firm=firm), "cluster", hidden)
 
 
 def _reasons(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    counts = table["attendances"]
-    hidden = screen.cells.rows_to_hide_within(counts, table["outcome"].fillna(-1))
+    counts, hidden = table["attendances"], hidden_reasons(screen)
+    coded = [counts[table["outcome"] == outcome].sum() for outcome in (1, 0)]
+    _require_apart(coded, screen.totals, screen)
     shown = table.assign(attendances=screen.cells.rounded(counts), hidden=hidden)
     return blanked(shown, hidden, ["attendances"])
 
 
+_ADJUSTMENTS = Rule(
+    "The values that were blanked or interpreted on reading, by column and reason.",
+    labels=("source", "column", "reason"),
+    counts=("count",),
+    adds_up=False,
+)
 RULES = {
     "cohort/flow": Rule(
         "The records removed at each step from the files to the cohort.",
@@ -72,12 +90,8 @@ RULES = {
         counts=("removed", "remaining"),
         protect=cohort_flow,
     ),
-    "ingest/adjustments": Rule(
-        "The values that were blanked or interpreted on reading, by column and reason.",
-        labels=("source", "column", "reason"),
-        counts=("count",),
-        within=None,
-    ),
+    "ingest/adjustments": _ADJUSTMENTS,
+    "cohort/adjustments": _ADJUSTMENTS,
     "link/rates": Rule(
         "Ambulance records linked and not linked, by the hospital that the crew named.",
         labels=("hospital",),
@@ -86,7 +100,7 @@ RULES = {
             "conveyed": lambda t: t["linked"] + t["unlinked"],
             "rate": lambda t: t["linked"] / (t["linked"] + t["unlinked"]),
         },
-        prepare=_by_hospital,
+        protect=_rates,
     ),
     "link/gaps": Rule(
         "Links by the minutes from incident to arrival, with small bins merged.",
@@ -121,6 +135,6 @@ RULES = {
         "The months in which a hospital did not submit a field.",
         labels=("hospital", "month", "field"),
         counts=("attendances",),
-        within=None,
+        adds_up=False,
     ),
 }

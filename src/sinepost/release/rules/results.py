@@ -9,9 +9,9 @@ from sinepost.release.flow import protect_flow
 from sinepost.release.performance import POOLED, places
 from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule, with_intervals
 from sinepost.stats.thresholds import CELLS
+from sinepost.validation import measures
 from sinepost.validation.describe import QUARTILES, SIDES
 from sinepost.validation.errors import ERROR_RATES
-from sinepost.validation.pool import SCALES
 
 
 def _as_they_are(*columns: str) -> dict[str, int]:
@@ -20,7 +20,7 @@ def _as_they_are(*columns: str) -> dict[str, int]:
 
 MEASURES = (
     {"expected": 3}
-    | with_intervals(**{measure: places(measure) for measure in SCALES})
+    | with_intervals(**{measure: places(measure) for measure in measures.MEASURES})
     | with_intervals(oe=AS_IT_IS)
 )
 _RATES = with_intervals(**_as_they_are(*ERROR_RATES))

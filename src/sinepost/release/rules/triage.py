@@ -1,6 +1,6 @@
 """What may leave of the `triage` tables."""
 
-from sinepost.release.flow import protect_flow
+from sinepost.release.flow import analysis_flow
 from sinepost.release.rule import Rule, with_intervals
 
 _RUN = ("learner", "events_per_parameter")
@@ -54,6 +54,6 @@ RULES = {
         "The records that the simulation does not draw from, by reason.",
         labels=("source", "step"),
         counts=("removed", "remaining"),
-        protect=protect_flow,
+        protect=analysis_flow,
     ),
 }

@@ -6,30 +6,21 @@ from matplotlib.axes import Axes
 from sinepost.report.blocks import Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, FAINT, new_axes, tick_numbers
 from sinepost.report.forest import MOST_NAMED, forest, is_representative
-from sinepost.report.measures import MEASURES
+from sinepost.report.measures import MEASURES, measure_columns
 from sinepost.report.sections.performance import measure_cells, prediction_cells
 from sinepost.report.sources import Sources
-from sinepost.report.verdicts import ENOUGH_EVENTS
 from sinepost.report.wording import (
     capital,
     counted,
     counts,
-    estimates,
     listed,
     number,
     span,
     texts,
     that_apply,
 )
+from sinepost.validation.pool import ENOUGH_EVENTS
 
-_HEADINGS = {
-    "c": "C",
-    "oe": "O:E",
-    "intercept": "Intercept",
-    "slope": "Slope",
-    "cox_snell": "Cox-Snell R²",
-    "brier": "Brier",
-}
 _FEATURES = {"mean_risk": "Mean risk", "spread": "Spread of risk", "n": "Size"}
 
 
@@ -74,10 +65,7 @@ def _each(performance: pd.DataFrame, unit: str) -> Table:
         capital(unit): list(map(Cell, texts(performance["cluster"]), texts(reasons))),
         "Records": counts(performance["n"]),
         "Events": counts(performance["events"]),
-        **{
-            heading: estimates(performance, name, MEASURES[name].digits)
-            for name, heading in _HEADINGS.items()
-        },
+        **measure_columns(performance, MEASURES),
     }
     caption = f"Performance in each {unit}, with 95% confidence intervals"
     note = "A dash is a measure with no estimate. The reason is under the name."
@@ -149,7 +137,7 @@ def _heterogeneity(sources: Sources) -> Table | None:
     for feature, heading in _FEATURES.items():
         rows = table.reindex([(measure, feature) for measure in scales.index]).itertuples()
         columns[heading] = [Cell(number(r.change, 3), span(r.lower, r.upper, 3)) for r in rows]
-    caption = f"Change in each measure for one standard deviation of a {sources.unit}’s case mix"
+    caption = f"Change in each measure for one standard deviation of {sources.unit}s’ features"
     note = (
         "By meta-regression on one feature at a time, with 95% confidence intervals. This is "
         "exploratory: of nine intervals, one may well miss 0 by chance."
@@ -170,14 +158,14 @@ def _pooling(pooled: pd.DataFrame, sources: Sources) -> str:
     sentences = {
         f"{subject['two']} were pooled in two stages, by random-effects meta-analysis (REML) of "
         f"each {unit}’s estimate: C and the Brier score on the logit scale, and O:E on the log "
-        "scale. Intervals are Hartung-Knapp’s, never narrower than the ordinary ones.": named[
-            "two"
-        ],
+        "scale, which gives a weighted geometric mean. Intervals are Hartung-Knapp’s, never "
+        "narrower than the ordinary ones.": named["two"],
         f"{subject['one']} were pooled in one stage, because two stages are biased when some "
-        f"{unit}s are small: O:E by a Poisson-normal model, the intercept and slope by "
-        "random-effects logistic regression, and the rest as weighted means, all with "
-        "cluster-robust errors.": named["one"],
-        f"The pooled C compares patients within a {unit}.": True,
+        f"{unit}s are small: O:E as the mean of their ratios, weighted by precision under a "
+        "Poisson-normal model; the intercept and slope by random-effects logistic regression; and "
+        "the rest as weighted means, all with cluster-robust errors.": named["one"],
+        f"The pooled C compares patients within a {unit}, and the pooled O:E is not all the "
+        "observed events over all the expected.": True,
         f"Prediction intervals use t on two fewer degrees of freedom than there are {unit}s.": True,
         "The models share most of their training records, so all pooled intervals are "
         "approximate.": sources.fitted,

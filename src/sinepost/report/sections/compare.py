@@ -3,9 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sinepost.report.blocks import Block, Cell, Figure, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.drawing import FAINT
-from sinepost.report.measures import MEASURES
+from sinepost.report.errors import ACCURACIES
+from sinepost.report.measures import MEASURES, measure_columns
 from sinepost.report.plots import add_legend, interval_plot, square_axes
 from sinepost.report.sections.compare_words import Entries, concerns, finding, methods
 from sinepost.report.sources import Sources
@@ -16,19 +17,12 @@ from sinepost.report.wording import (
     estimates,
     listed,
     number,
+    p_value,
     percent,
     whole,
 )
 
-_Columns = dict[str, list[str] | list[Cell]]
-
-_RATES = {
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "accuracy": "Accuracy",
-}
+_RATES = ACCURACIES | {"accuracy": "Accuracy"}
 _DIFFERENCES = {
     "main": "The main model against the others",
     "learners": "Between learners",
@@ -45,12 +39,11 @@ def section(sources: Sources) -> Section | None:
         _grid(entries),
         _c_figure(entries),
         _calibration_figure(entries),
-        *_differences(entries),
+        _differences(entries),
         _measures(entries),
         _thresholds(entries),
         *_sensitivity(entries),
         _sets(sources),
-        _blanked(sources),
     ]
     return Section(
         "compare",
@@ -63,7 +56,7 @@ def section(sources: Sources) -> Section | None:
 
 
 def _grid(entries: Entries) -> Table:
-    columns: _Columns = {"Predictors": [capital(entries.set_name(name)) for name in entries.sets]}
+    columns: Columns = {"Predictors": [capital(entries.set_name(name)) for name in entries.sets]}
     for title, own in entries.models.groupby("title", sort=False):
         columns[str(title)] = estimates(own.set_index("predictors").reindex(entries.sets), "c", 3)
     note = "Each set includes those above it. " * (len(entries.sets) > 1) + (
@@ -120,34 +113,39 @@ def _calibration_figure(entries: Entries) -> Figure | None:
     return Figure("compare-calibration", "Calibration of each learner", legend, draw, points)
 
 
-def _differences(entries: Entries) -> list[Block]:
-    tables: list[Block] = []
-    for between, caption in _DIFFERENCES.items():
-        rows = entries.differences(between)
-        if rows.empty:
+def _differences(entries: Entries) -> Table:
+    rows: list[list[str | Cell]] = []
+    for between, title in _DIFFERENCES.items():
+        if (pairs := entries.differences(between)).empty:
             continue
-        columns: _Columns = {
-            "Model": [entries.name(row.learner, row.predictors) for row in rows.itertuples()],
-            "Less": [entries.name(r.other_learner, r.other_predictors) for r in rows.itertuples()],
-            "Difference in C": estimates(rows, "difference", 3),
-            "P": ["<0.001" if p < 0.001 else number(p, 3) for p in rows["p"]],
-            "Records": counts(rows["n"]),
-        }
-        note = "Each pair is compared on the same records. P is not adjusted for the many pairs."
-        if between == "main" and entries.sources.account.optimistic:
-            note += " The main model's validation is optimistic, which favours it here."
-        heading = f"{caption}: paired differences in C, with 95% confidence intervals"
-        tables.append(Table(f"compare-{between}-differences", heading, columns, note, ["Less"]))
-    return tables
+        rows.append([title, "", "", "", ""])
+        rows += [
+            [
+                Cell(entries.name(pair.learner, pair.predictors), indent=True),
+                entries.name(pair.other_learner, pair.other_predictors),
+                *(difference, p_value(pair.p), whole(pair.n)),
+            ]
+            for pair, difference in zip(
+                pairs.itertuples(), estimates(pairs, "difference", 3), strict=True
+            )
+        ]
+    note = (
+        "A difference above 0 favours the first model. Each pair is compared on the same records. "
+        "P is not adjusted for the many pairs."
+    )
+    if entries.sources.account.optimistic:
+        note += " The main model’s validation is optimistic, which favours it here."
+    headings = ["Model", "Against", "Difference in C", "P", "Records"]
+    columns = dict(zip(headings, zip(*rows, strict=True), strict=False))
+    caption = "Paired differences in C, with 95% confidence intervals"
+    return Table("compare-differences", caption, columns, note, ["Against"], folded=len(rows) > 40)
 
 
 def _measures(entries: Entries) -> Table:
     table = entries.table
-    columns: _Columns = {
+    columns: Columns = {
         "Model": entries.names(table),
-        "C": estimates(table, "c", 3),
-        "O:E": estimates(table, "oe", 2),
-        "Slope": estimates(table, "slope", 2),
+        **measure_columns(table, ["c", "oe", "slope"]),
         "AUROC": estimates(table, "auroc", 3),
         "AUPRC": estimates(table, "auprc", 3),
         "Records": counts(table["n"]),
@@ -158,7 +156,7 @@ def _measures(entries: Entries) -> Table:
         f"held-out records together. Chance would give an AUPRC of about "
         f"{number(first['events'] / first['n'], 3)}, the share of records with an event."
     )
-    caption = "Every model's performance, with 95% confidence intervals"
+    caption = "Every model’s performance, with 95% confidence intervals"
     return Table("compare-measures", caption, columns, note, folded=True)
 
 
@@ -169,16 +167,16 @@ def _thresholds(entries: Entries) -> Table | None:
         number(row.threshold, 1) if row.learner == "score" else percent(row.threshold)
         for row in table.itertuples()
     ]
-    columns: _Columns = {
+    columns: Columns = {
         "Model": entries.names(table),
         "Threshold": shown,
         **{label: estimates(table, rate, 0, shares=True) for rate, label in _RATES.items()},
     }
     note = (
-        "Each hold-out's threshold was chosen in its training records, and the median is shown. "
-        "Youden's rule values sensitivity and specificity alike, which a real decision seldom does."
+        "Each hold-out’s threshold was chosen in its training records, and the median is shown. "
+        "Youden’s rule values sensitivity and specificity alike, which a real decision seldom does."
     )
-    caption = "At Youden's threshold, with 95% confidence intervals"
+    caption = "At Youden’s threshold, with 95% confidence intervals"
     return Table("compare-thresholds", caption, columns, note, folded=True)
 
 
@@ -186,7 +184,7 @@ def _sensitivity(entries: Entries) -> list[Block]:
     if (table := entries.sources.get("compare/sensitivity")) is None:
         return []
     main = entries.table.merge(table[["learner", "predictors"]].drop_duplicates())
-    columns: _Columns = {
+    columns: Columns = {
         "Model": entries.names(main),
         "Main": estimates(main, "c", 3),
     }
@@ -217,14 +215,3 @@ def _sets(sources: Sources) -> Table | None:
     unused = table[table["predictors"].isna()]
     note = f"In no set: {named(unused)}." if len(unused) else ""
     return Table("compare-sets", "The sets of predictors", columns, note, list(columns)[1:], True)
-
-
-def _blanked(sources: Sources) -> str:
-    if (table := sources.get("compare/ranges")) is None:
-        return ""
-    found = [
-        f"{whole(row.blanked)} of {sources.label(row.variable)} "
-        f"(outside {row.lowest:g} to {row.highest:g})"
-        for row in table[table["analysis"].isna() & (table["blanked"] > 0)].itertuples()
-    ]
-    return f"The comparison took impossible values as missing: {listed(found)}." if found else ""

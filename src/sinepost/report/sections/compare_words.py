@@ -8,8 +8,6 @@ import pandas as pd
 from sinepost.report.sources import Sources
 from sinepost.report.wording import listed, that_apply, whole, with_interval
 
-_BANDED = {"logistic": "logistic regression", "lasso": "the lasso"}
-
 
 class Entries:
     """The rows of `compare/comparison`, and how to name them."""
@@ -25,7 +23,7 @@ class Entries:
         self.where = f"within {sources.unit}s, pooled" if self.several else "in held-out records"
 
     def set_name(self, name: str) -> str:
-        return name if name in (self.sets[0], "all") else f"+ {name}"
+        return "all predictors" if name == "all" else name if name == self.sets[0] else f"+ {name}"
 
     def short_name(self, row: Any) -> str:
         return self.sources.label(row.predictors) if row.learner == "score" else row.title
@@ -103,32 +101,22 @@ def concerns(entries: Entries) -> list[str]:
 
 def methods(entries: Entries) -> str:
     settings, unit = entries.settings, entries.sources.unit
-    learners = set(entries.models["learner"])
     separated = entries.models[entries.models["separated"] > 0]
     records = entries.models["n"].iloc[0]
     choices = entries.sources.get("compare/choices")
     together = choices is not None and (choices["held_out_together"] > 1).any()
-    trees, resamples = (whole(settings.get(name, nan)) for name in ("trees", "bootstraps"))
-    blank = "0" if settings.get("zero_fill") else "missing"
-    banded = [words for learner, words in _BANDED.items() if learner in learners]
+    resamples = whole(settings.get("bootstraps", nan))
     sentences = {
         "Any tuning was by log loss, on the same inner folds of the training records, and every "
         "learner was tested on the same held-out records. No predictor was eliminated.": True,
         f"The {unit}s that shared inner folds were held out together.": together,
-        f"For {listed(banded)}, numbers were cut at the training records' deciles, with a level "
-        "for missing.": banded,
-        "Splines were restricted cubic, with four knots and an indicator for missing.": (
-            "splines" in learners
-        ),
-        f"The forest had {trees} regression trees, and took a missing number as {blank}.": (
-            "forest" in learners
-        ),
+        **dict.fromkeys(entries.models["method"].dropna(), True),
         f"Separation left no finite maximum likelihood for {listed(entries.names(separated))}, so "
         "those fits had a weak ridge penalty (a normal prior with SD 2.5).": len(separated),
-        "Differences in C were tested by DeLong's method, allowing for returning patients.": True,
+        "Differences in C were tested by DeLong’s method, allowing for returning patients.": True,
         f"They were taken within {unit}s, and pooled with a cluster-robust error.": entries.several,
-        "Intervals for AUROC, AUPRC (average precision) and the rates at a threshold are from "
-        f"{resamples} resamples of patients.": True,
+        "Intervals for AUROC, AUPRC (average precision) and the rates at a threshold are on the "
+        f"logit scale, with a standard error from {resamples} resamples of patients.": True,
         **{
             f"{entries.short_name(row)} was recorded in {whole(row.n)} of {whole(records)} "
             "held-out records, and is compared on those alone.": row.n != records

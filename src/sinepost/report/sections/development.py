@@ -17,6 +17,7 @@ from sinepost.report.wording import (
     percent,
     significant,
     texts,
+    that_apply,
     whole,
 )
 
@@ -163,15 +164,16 @@ def _stability(chosen: pd.DataFrame, sources: Sources) -> pd.DataFrame:
 def _stability_figure(stability: pd.DataFrame) -> Figure:
     shown = stability.head(_MOST_BARS)
     labels = shown["variable"] + shown["in_final_model"].map({True: "", False: " †"})
-    legend = (
-        f"Of {counted(len(stability), 'variable')} that any model chose, {len(shown):,} are shown"
-        f"{'' if shown['in_final_model'].all() else '; † is not in the final model'}. The "
-        "models share most of their training records, so new data would agree less."
-    )
+    sentences = {
+        f"Of {counted(len(stability), 'variable')} that any model chose, {len(shown):,} are "
+        "shown.": len(stability) > len(shown),
+        "† is not in the final model.": not shown["in_final_model"].all(),
+        "The models share most of their training records, so new data would agree less.": True,
+    }
     return Figure(
         "stability",
         "How often each variable was chosen",
-        legend,
+        " ".join(that_apply(sentences)),
         lambda: bar_plot(list(labels), list(shown["share"]), "Validated models"),
         stability,
     )

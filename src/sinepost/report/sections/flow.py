@@ -34,15 +34,22 @@ def section(sources: Sources) -> Section | None:
         )
         for source, steps in flow.groupby("source", sort=False)
     ]
+    caption = "Every step of the flow, with those that removed nothing"
+    table = flow_table("flow-steps", caption, flow)
+    return Section("flow", "Flow of records", [*figures, table])
+
+
+def flow_table(name: str, caption: str, flow: pd.DataFrame | None) -> Table | None:
+    if flow is None:
+        return None
+    sources = {"Source": [capital(source) for source in flow["source"]]}
     columns = {
         "Step": texts(flow["step"]),
-        "Source": [capital(source) for source in flow["source"]],
+        **(sources if flow["source"].nunique() > 1 else {}),
         "Removed": counts(flow["removed"]),
         "Remaining": counts(flow["remaining"]),
     }
-    caption = "Every step of the flow, with those that removed nothing"
-    table = Table("flow-steps", caption, columns, words=["Source"], folded=True)
-    return Section("flow", "Flow of records", [*figures, table])
+    return Table(name, caption, columns, words=["Source"], folded=True)
 
 
 def _diagram(steps: pd.DataFrame, cohort: list[str]) -> Axes:

@@ -15,10 +15,10 @@ def section(sources: Sources) -> Section | None:
     if unsent is not None:
         concerns.append(
             f"Linked records seem not to have been sent for some months at "
-            f"{listed(unsent['cluster'].unique())}. Those episodes' outcomes are unknown."
+            f"{listed(unsent['cluster'].unique())}. Those episodes’ outcomes are unknown."
         )
     method = (
-        "The outcome was found in each patient's dated records, by code lists that name their "
+        "The outcome was found in each patient’s dated records, by code lists that name their "
         "system. It was unknown, whether or not an event was seen, if the records did not cover "
         f"the whole window or were not sent for that {sources.unit} and month."
     )

@@ -5,7 +5,7 @@ import pandas as pd
 
 from sinepost.report.blocks import Block, Cell, Columns, Figure, Section, Table
 from sinepost.report.errors import COMPANION, capped_rate, rate_measure
-from sinepost.report.measures import MEASURES, Measure
+from sinepost.report.measures import MEASURES, Measure, measure_columns
 from sinepost.report.plots import interval_plot
 from sinepost.report.sources import Sources
 from sinepost.report.verdicts import TOLERABLE
@@ -19,19 +19,19 @@ from sinepost.report.wording import (
     percent,
     stated,
 )
+from sinepost.validation.pool import LARGE_CLUSTER
 
-_FEWEST_FOR_C = 25
 WORSE_C = 0.03
 
 _MOST_ROWS = 40
 _KEYS = ["group", "level"]
-_HEADINGS = {"c": "C", "oe": "O:E", "slope": "Slope"}
+_MEASURES = ("c", "oe", "slope")
 
 
 def section(sources: Sources) -> Section | None:
     if (groups := sources.get("evaluate/groups")) is None:
         return None
-    shown = {name: MEASURES[name] for name in _HEADINGS}
+    shown = {name: MEASURES[name] for name in _MEASURES}
     rate = None
     if (errors := sources.get("evaluate/group_errors")) is not None:
         rate = capped_rate(sources)
@@ -40,7 +40,7 @@ def section(sources: Sources) -> Section | None:
     levels = list(map(level_name, groups["group"], groups["level"]))
     groups = groups.assign(group=groups["group"].replace(sources.account.labels), level=levels)
     figures: list[Block] = [
-        _figure(groups, name, shown[name]) for name in (*_HEADINGS, rate) if name
+        _figure(groups, name, shown[name]) for name in (*_MEASURES, rate) if name
     ]
     methods = (
         f"Performance was measured again by {listed(groups['group'].unique(), 12)}, over all "
@@ -60,9 +60,10 @@ def _table(groups: pd.DataFrame, shown: dict[str, Measure]) -> Table:
     rows = _under_headings(groups)
     is_level = list(rows["level"].notna())
     values: Columns = {"Records": counts(rows["n"]), "Events": counts(rows["events"])}
-    for name, measure in shown.items():
-        cells = estimates(rows, name, measure.digits, shares=measure.share)
-        values[_HEADINGS.get(name, measure.label)] = cells
+    values |= measure_columns(rows, _MEASURES)
+    values |= {
+        m.label: estimates(rows, name, 1, shares=True) for name, m in shown.items() if m.share
+    }
     columns: Columns = {
         "Group": [Cell(label, indent=is_level[at]) for at, label in enumerate(_labels(rows))]
     }
@@ -115,7 +116,7 @@ def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[
     weight, margin = groups["events"].where(groups["c"].notna()), groups["c_upper"] - groups["c"]
     rest = of_the_rest(weight * groups["c"]) / of_the_rest(weight)
     chance = (margin**2 + of_the_rest((weight * margin) ** 2) / of_the_rest(weight) ** 2) ** 0.5
-    is_large = groups["events"].clip(upper=groups["n"] - groups["events"]) >= _FEWEST_FOR_C
+    is_large = groups["events"].clip(upper=groups["n"] - groups["events"]) >= LARGE_CLUSTER
     names = groups["group"] + " “" + groups["level"] + "”"
 
     def named(rows: pd.Series, figures: pd.Series) -> str:

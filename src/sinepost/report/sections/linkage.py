@@ -1,4 +1,4 @@
-"""How well the two extracts were read and linked."""
+"""How well the two extracts were linked."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -49,6 +49,7 @@ def section(sources: Sources) -> Section | None:
             }
         )
     if (compared := sources.get("link/linked_against_unlinked")) is not None:
+        compared = compared[compared["linked_n"] > 0]
         names = compared["characteristic"].replace(_CHARACTERISTICS).str.replace("=", ": ")
         blocks.append(_comparison(names, compared))
         if differing := list(names[compared["standardised_difference"].abs() > REAL_DIFFERENCE]):
@@ -60,8 +61,6 @@ def section(sources: Sources) -> Section | None:
         legend = "A tail that dies away before the linkage window ends suggests few false links."
         title = "Time from incident to arrival in linked records"
         blocks.append(Figure("linkage-gaps", title, legend, lambda: _histogram(gaps), gaps))
-    if (adjustments := sources.get("ingest/adjustments")) is not None:
-        blocks.append(_adjustments(adjustments))
     return Section("linkage", "Linkage", blocks, concerns=concerns) if blocks else None
 
 
@@ -107,14 +106,3 @@ def _histogram(gaps: pd.DataFrame) -> Axes:
     tick_numbers(axes.xaxis)
     tick_numbers(axes.yaxis)
     return axes
-
-
-def _adjustments(adjustments: pd.DataFrame) -> Table:
-    columns: Columns = {
-        "Column": texts(adjustments["column"]),
-        "Source": texts(adjustments["source"]),
-        "Reason": texts(adjustments["reason"]),
-        "Values": counts(adjustments["count"]),
-    }
-    caption = "Values that were blanked or interpreted on reading"
-    return Table("adjustments", caption, columns, words=["Source", "Reason"], folded=True)

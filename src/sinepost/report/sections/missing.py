@@ -40,6 +40,7 @@ def section(sources: Sources) -> Section | None:
                 f"The model uses {listed(map(sources.label, gaps['variable'].unique()), 4)}, which "
                 f"{counted(gaps['cluster'].nunique(), sources.unit)} never recorded."
             )
+    blocks.append(_adjustments(sources))
     return Section("missing", "Missing values", blocks, concerns=concerns) if any(blocks) else None
 
 
@@ -122,3 +123,18 @@ def _never_recorded(never: pd.DataFrame, sources: Sources) -> Table:
     }
     caption = f"Variables never recorded at a {sources.unit} with {_FEWEST_RECORDS} or more records"
     return Table("never-recorded", caption, columns, words=["Variables"], folded=True)
+
+
+def _adjustments(sources: Sources) -> Table | None:
+    tables = [sources.get(f"{stage}/adjustments") for stage in ("ingest", "cohort")]
+    if all(table is None for table in tables):
+        return None
+    adjustments = pd.concat(tables)
+    columns: Columns = {
+        "Column": texts(adjustments["column"]),
+        "Source": texts(adjustments["source"]),
+        "Reason": texts(adjustments["reason"]),
+        "Values": counts(adjustments["count"]),
+    }
+    caption = "Values that were blanked or interpreted on reading"
+    return Table("adjustments", caption, columns, words=["Source", "Reason"], folded=True)

@@ -1,17 +1,16 @@
 """The points score: its card, how it did on held-out patients, and what it gives up."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from sinepost.report import wording as w
-from sinepost.report.blocks import Cell, Figure, Section, Table
+from sinepost.report.blocks import Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, INK, new_axes, tick_numbers
 from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import add_legend, interval_plot
 from sinepost.report.sections import points_tables as tables
+from sinepost.report.sections.performance import measure_cells, prediction_cells
 from sinepost.report.sources import Sources
 from sinepost.report.verdicts import NEAR_ONE
 from sinepost.stats.measures import NORMAL_QUANTILE
@@ -22,7 +21,7 @@ _SELECTION = {
     "stepwise": "Starting from none, whole items were added or dropped one at a time by {}",
     "forward": "Whole items were added one at a time by {}",
     "backward": "Starting from all, whole items were dropped one at a time by {}",
-    "lasso": "Items were taken in the order that they entered the lasso's path, as far as the "
+    "lasso": "Items were taken in the order that they entered the lasso’s path, as far as the "
     "best {} of a refit without the penalty",
 }
 _NOTABLE_LOSS = 0.02
@@ -41,7 +40,6 @@ def section(sources: Sources) -> Section | None:
         "points",
         "A points score",
         [
-            finding,
             "The card is a model, and is not in the release." if sources.account.release else None,
             tables.points(sources, settings),
             _performance(sources),
@@ -72,22 +70,23 @@ def _main_loss(sources: Sources) -> pd.Series | None:
     return None if found is None or found.empty else found.iloc[0]
 
 
-def _in_words(row: pd.Series) -> str:
-    return w.with_interval(row["estimate"], row["lower"], row["upper"], 3)
-
-
 def _finding(sources: Sources, facts: pd.Series | None) -> str:
     pooled = sources.pooled("points/pooled")
     if pooled is None or facts is None or pd.isna(pooled.loc["c", "estimate"]):
         return ""
-    c = _in_words(pooled.loc["c"])
+    c = w.pooled_interval(pooled.loc["c"], 3)
     words = (
         f"A card of {w.counted(facts['items'], 'item')}, added up in whole points, had a C "
         f"statistic of {c} among patients that it was not derived from."
     )
     if (loss := _main_loss(sources)) is not None:
-        size = _in_words(loss)
-        words += f" Its loss of C against {_main_name(sources)}, on the same patients, was {size}."
+        way, ends = "higher", loss[["estimate", "lower", "upper"]]
+        if loss["estimate"] < 0:
+            way, ends = "lower", -loss[["estimate", "upper", "lower"]]
+        words += (
+            f" On the same patients, the C of {_main_name(sources)} was {way} by "
+            f"{w.with_interval(*ends, digits=3)}."
+        )
     return words
 
 
@@ -119,7 +118,7 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
             "validated did not.": unsteady,
             "The points card misjudges some bands of risk: the rate among held-out patients was "
             f"{w.listed(misjudged)}.": misjudged,
-            "The points card's highest and lowest risks are too extreme, as its calibration slope "
+            "The points card’s highest and lowest risks are too extreme, as its calibration slope "
             "shows. A shorter card (points.criterion: bic) may do better.": overfitted,
             "An answer on the points card had no events, or only events, so the size of its "
             "points is uncertain.": facts is not None and facts.get("separated"),
@@ -128,19 +127,15 @@ def _concerns(sources: Sources, facts: pd.Series | None) -> list[str]:
 
 
 def _performance(sources: Sources) -> Table | None:
-    if (pooled := sources.get("points/pooled")) is None:
+    if (pooled := sources.pooled("points/pooled")) is None:
         return None
-    pooled = pooled[pooled["measure"].isin(["c", "oe", "slope"])]
-    rows = [(row, MEASURES[row["measure"]].digits) for _, row in pooled.iterrows()]
-    columns: dict[str, Sequence[str | Cell]] = {
-        "Measure": [MEASURES[name].label for name in pooled["measure"]],
-        "Estimate (95% CI)": [
-            Cell(w.number(row["estimate"], digits), w.span(row["lower"], row["upper"], digits))
-            for row, digits in rows
-        ],
+    pooled = pooled.reindex(["c", "oe", "slope"])
+    columns: Columns = {
+        "Measure": [MEASURES[name].label for name in pooled.index],
+        "Estimate (95% CI)": measure_cells(pooled),
     }
     if pooled["pi_lower"].notna().any():
-        columns[f"At a new {sources.unit} (95% PI)"] = [w.prediction(*row) for row in rows]
+        columns[f"At a new {sources.unit} (95% PI)"] = prediction_cells(pooled)
     return Table("points-performance", "Held-out performance of the rounded score", columns)
 
 
@@ -155,7 +150,7 @@ def _losses(sources: Sources) -> Table | None:
             "Against": [names[name] for name in losses["against"]],
             "Loss of C (95% CI)": w.estimates(losses, "estimate", 3),
         },
-        note=f"The other model's C less the score's, on the same held-out patients and within "
+        note=f"The other model’s C less the score’s, on the same held-out patients and within "
         f"each {sources.unit}. Below 0, the score did better.",
     )
 
@@ -166,7 +161,7 @@ def _hosmer_lemeshow(facts: pd.Series | None) -> str:
     return (
         f"The Hosmer-Lemeshow statistic of the held-out risks was "
         f"{w.number(facts['hosmer_lemeshow'], 1)} on {w.whole(facts['hosmer_lemeshow_df'])} "
-        f"degrees of freedom (P{'<0.001' if p < 0.001 else f'={p:.3f}'}). In a large cohort it "
+        f"degrees of freedom (P {w.p_value(p)}). In a large cohort it "
         "detects misfit too small to matter, and with few events it is unreliable, so judge "
         "calibration by the observed rates."
     )
@@ -177,11 +172,11 @@ def _youden(sources: Sources) -> str:
         return ""
     score, *rates = youden.iloc[0].reindex(["score", "sensitivity", "specificity"])
     tested = (
-        "With each held-out card's cut-off chosen in its own training rows, sensitivity was "
+        "With each held-out card’s cut-off chosen in its own training rows, sensitivity was "
         f"{w.percent(rates[0])} and specificity {w.percent(rates[1])}. "
     )
     return (
-        f"Youden's index puts the cut-off at a total of {w.number(score, 0)} or more. "
+        f"Youden’s index puts the cut-off at a total of {w.number(score, 0)} or more. "
         f"{tested if pd.notna(rates).all() else ''}"
         "The index ignores what each error costs, so it is no guide to a safe cut-off."
     )
@@ -203,7 +198,7 @@ def _risk_figure(sources: Sources) -> Figure | None:
         return axes
 
     legend = (
-        "The line is the final card's risk. Dots are the share of held-out patients with "
+        "The line is the final card’s risk. Dots are the share of held-out patients with "
         f"{sources.account.outcome}, with 95% intervals. Each patient is counted at the total "
         "whose risk is nearest to that from their own held-out card."
     )
@@ -224,8 +219,8 @@ def _loss_figure(sources: Sources) -> Figure | None:
     return Figure(
         "points-loss",
         f"The score against {_main_name(sources)}",
-        f"The C of {_main_name(sources)} less the score's in each held-out {sources.unit}, with "
-        "95% intervals by DeLong's paired method. Right of the line, the score did worse.",
+        f"The C of {_main_name(sources)} less the score’s in each held-out {sources.unit}, with "
+        "95% intervals by DeLong’s paired method. Right of the line, the score did worse.",
         lambda: interval_plot(
             table["cluster"].tolist(), table.iloc[:, 1:], Measure("Loss of C", ideal=0)
         ),
@@ -234,7 +229,7 @@ def _loss_figure(sources: Sources) -> Figure | None:
 
 
 def _methods(sources: Sources, settings: Points, facts: pd.Series | None) -> str:
-    given = f"{w.listed(map(sources.label, settings.bands))} at edges set beforehand, and others "
+    given = f" Those of {w.listed(map(sources.label, settings.bands))} were set beforehand."
     chosen = "Every item was used"
     if settings.selection != "none":
         chosen = _SELECTION[settings.selection].format(settings.criterion.upper())
@@ -245,11 +240,11 @@ def _methods(sources: Sources, settings: Points, facts: pd.Series | None) -> str
     if facts is not None and facts["hold_outs"] == 1:
         repeated = "without the test set"
     return (
-        f"Numbers were cut into bands: {given if settings.bands else ''}into at most "
-        f"{settings.max_bands}, at the round edges with the best BIC. Categories kept their "
+        f"Numbers were cut into at most {settings.max_bands} bands, at the round edges with the "
+        f"best BIC.{given if settings.bands else ''} Categories kept their "
         f"{settings.max_levels} commonest levels. Missing values had a level of their own, and "
         f"every level needed {settings.min_level_rows} training rows. {chosen}. The logistic "
-        "regression, with Firth's penalty if the outcomes were separated, gave a point for each "
+        "regression, with Firth’s penalty if the outcomes were separated, gave a point for each "
         f"{settings.unit:g} of log odds, rounded to a whole number. A second regression, on the "
         f"total, gave its risk. All of this was repeated {repeated}, and it is those rounded "
         "scores that were validated. The final card was derived from every row."

@@ -6,10 +6,9 @@ import pandas as pd
 
 from sinepost.report import wording as w
 from sinepost.report.blocks import Table
+from sinepost.report.errors import ACCURACIES
 from sinepost.report.sources import Sources
 from sinepost.study.points import Points
-
-_RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
 def points(sources: Sources, settings: Points) -> Table | None:
@@ -33,7 +32,7 @@ def points(sources: Sources, settings: Points) -> Table | None:
         note=f"A point is {settings.unit:g} on the log odds, so it multiplies the odds by about "
         f"{math.exp(settings.unit):.2f}. An answer too rare to have a coefficient "
         "of its own scores as the commonest. The intervals ignore how the items and bands were "
-        "chosen, and that patients share hospitals, so they are too narrow.",
+        f"chosen, and that patients share {sources.unit}s, so they are too narrow.",
         words=["Answer"],
     )
 
@@ -51,7 +50,7 @@ def bands(sources: Sources) -> Table | None:
             "Mean risk": w.percents(table["mean_risk"]),
             "Observed (95% CI)": w.estimates(table, "observed", 1, shares=True),
         },
-        note="Totals are the final card's. Each patient's risk came from a card that was derived "
+        note="Totals are the final card’s. Each patient’s risk came from a card that was derived "
         "without them.",
     )
 
@@ -65,7 +64,10 @@ def cut_offs(sources: Sources) -> Table | None:
         {
             "Total": w.numbers(table["score"], 0),
             "Risk": w.percents(table["risk"]),
-            **{label: w.estimates(table, rate, 1, shares=True) for rate, label in _RATES.items()},
+            **{
+                label: w.estimates(table, rate, 1, shares=True)
+                for rate, label in ACCURACIES.items()
+            },
         },
         note="Among held-out patients, with 95% intervals. Their own cards were cut at the same "
         "risk. A cut-off that is picked from this table needs testing on new patients.",

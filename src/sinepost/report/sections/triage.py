@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Heading, Section, Table
+from sinepost.report.blocks import Block, Cell, Columns, Heading, Section, Table
 from sinepost.report.sections import triage_figures as figures
 from sinepost.report.sections import triage_words as words
+from sinepost.report.sections.flow import flow_table
 from sinepost.report.sections.triage_figures import LEARNERS, SIZE
 from sinepost.report.sources import Sources
 from sinepost.report.wording import counts, estimates, numbers, percents, stated, texts
@@ -14,8 +15,8 @@ from sinepost.study.triage import Triage
 
 _HEADING = "Simulated triage"
 _SPREAD = (
-    "Medians, above the 2.5th and 97.5th percentiles of the repeats. These show how results vary "
-    "from one sample to another, and are not confidence intervals."
+    "Under each median are the 2.5th and 97.5th percentiles of the repeats. These show how results "
+    "vary from one sample to another, and are not confidence intervals."
 )
 
 
@@ -24,7 +25,8 @@ def section(sources: Sources) -> Section | None:
         return None
     settings = Triage.model_validate(sources.account.analyses.get("triage", {}))
     design: list[Block | None] = [Heading("Sets and predictors"), _sizes(sizes)]
-    design += [_bands(sources), _flow(sources)]
+    drawn_from = "From the cohort to the patients who could be drawn"
+    design += [_bands(sources), flow_table("triage-flow", drawn_from, sources.get("triage/flow"))]
     if (summary := sources.get("triage/summary")) is None:
         problem = (
             f"Triage could not be simulated. {words.skipped(sizes)} Change "
@@ -35,7 +37,6 @@ def section(sources: Sources) -> Section | None:
     boxes, learning = sources.get("triage/boxes"), sources.get("triage/learning")
     blocks: list[Block | None] = [
         words.definitions(sources, settings),
-        words.selection(sources),
         words.skipped(sizes),
         _errors(summary, settings),
         _differences(sources.get("triage/differences")),
@@ -88,7 +89,7 @@ def _differences(differences: pd.DataFrame | None) -> Table | None:
         return None
     by = dict(list(differences.groupby("measure")))
     under = by["undertriage"]
-    columns: dict[str, Sequence[str | Cell]] = {
+    columns: Columns = {
         "Events per parameter": counts(under[SIZE]),
         "Undertriage": estimates(under, "estimate", 1, shares=True),
         "Overtriage": estimates(by["overtriage"], "estimate", 1, shares=True),
@@ -98,7 +99,7 @@ def _differences(differences: pd.DataFrame | None) -> Table | None:
         "XGBoost missed fewer": percents(under["above"], 0),
     }
     note = (
-        "Medians and percentiles of each repeat's own difference, which need not be the difference "
+        "Medians and percentiles of each repeat’s own difference, which need not be the difference "
         "of the medians. Errors differ in percentage points. The last three columns are shares of "
         "the repeats."
     )
@@ -106,38 +107,38 @@ def _differences(differences: pd.DataFrame | None) -> Table | None:
 
 
 def _target(summary: pd.DataFrame, settings: Triage) -> Table:
-    columns: dict[str, Sequence[str | Cell]] = {
+    columns: Columns = {
         "No cut-off met it": percents(summary["target_missed"], 0),
-        "Over it when tested": percents(summary["over_target"], 0),
+        "Missed when tested": percents(summary["over_target"], 0),
         "Confident cut-off": estimates(summary, "confident_cut_off", 3),
         "Its undertriage": estimates(summary, "confident_undertriage", 1, shares=True),
         "Its overtriage": estimates(summary, "confident_overtriage", 1, shares=True),
     }
     note = (
-        "The first two are shares of the repeats: in the validation set, under the cap on "
-        "overtriage, and then in the test set. The confident cut-off has an exact one-sided 95% "
-        "bound on undertriage within the target, whatever its overtriage. It is blank if the "
-        "validation sets had too few events for that."
+        "The first two are shares of the repeats: those in which no cut-off met the target in the "
+        "validation set within the cap on overtriage, and those in which the test set missed it. "
+        "The confident cut-off ignores that cap, and keeps the exact one-sided 95% bound on "
+        "undertriage within the target. It is blank if the validation sets had too few events."
     )
     caption = f"The target of {stated(settings.undertriage)} undertriage"
     return _by_run("triage-target", caption, summary, columns, note)
 
 
 def _accuracy(summary: pd.DataFrame) -> Table:
-    columns: dict[str, Sequence[str | Cell]] = {
+    columns: Columns = {
         "C statistic": estimates(summary, "c", 3),
         "Calibration slope": estimates(summary, "slope", 2),
         "Calibration intercept": estimates(summary, "intercept", 2),
         "Shrinkage": numbers(summary["shrinkage"], 3),
         "Separated": percents(summary["separated"], 0),
     }
-    note = f"{_SPREAD} Separated is the share of training sets that needed Firth's penalty."
+    note = f"{_SPREAD} Separated is the share of training sets that needed Firth’s penalty."
     return _by_run("triage-accuracy", "Discrimination and calibration", summary, columns, note)
 
 
 def _learning(learning: pd.DataFrame) -> Table:
     learning = learning.sort_values([SIZE, "learner"])
-    columns: dict[str, Sequence[str | Cell]] = {
+    columns: Columns = {
         "Patients to train": counts(learning["training"]),
         "With those to set the cut-off": counts(learning["to_develop"]),
         "Shortfall in C": estimates(learning, "shortfall", 3),
@@ -170,14 +171,3 @@ def _bands(sources: Sources) -> Table | None:
         "Bands": ["; ".join(texts(levels)) for _, levels in factors["level"]],
     }
     return Table("triage-bands", "The predictors that both learners used", columns, words=["Bands"])
-
-
-def _flow(sources: Sources) -> Table | None:
-    if (flow := sources.get("triage/flow")) is None:
-        return None
-    columns = {
-        "Step": texts(flow["step"]),
-        "Removed": counts(flow["removed"]),
-        "Remaining": counts(flow["remaining"]),
-    }
-    return Table("triage-flow", "From the cohort to the patients who could be drawn", columns)

@@ -4,19 +4,20 @@ from functools import partial
 
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Figure, Heading, Section, Table
-from sinepost.report.measures import MEASURES
+from sinepost.report.blocks import Block, Cell, Columns, Figure, Heading, Section, Table
+from sinepost.report.measures import MEASURES, measure_columns
 from sinepost.report.sections import update_drift
 from sinepost.report.sections import update_figures as figures
 from sinepost.report.sections import update_words as words
+from sinepost.report.sections.flow import flow_table
 from sinepost.report.sections.update_words import METHODS, month_of
 from sinepost.report.sources import Sources
 from sinepost.report.wording import (
-    BLANK,
     capital,
     counts,
     estimates,
     number,
+    p_value,
     percent,
     span,
     stated,
@@ -40,7 +41,7 @@ def section(sources: Sources) -> Section | None:
         _coefficients(sources),
         _paths(sources),
         _validation(sources),
-        _flow(sources),
+        flow_table("update-flow", "Episodes that were learnt", sources.get("update/flow")),
     ]
     which = f"This is for “{summary['model']}”, not the main model. " * sources.fitted
     findings = {
@@ -73,17 +74,17 @@ def _opening(sources: Sources, summary: pd.Series) -> str:
 def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) -> list[Block | None]:
     names = {"Method": _names(comparison)}
     caption = f"Each method on the same episodes, from {month_of(summary['compare_from'])}"
-    differences: dict[str, list[str] | list[Cell]] = {
+    differences: Columns = {
         "Change in Brier score": estimates(comparison[1:], "brier_difference", 4),
         "Change in C": estimates(comparison[1:], "c_difference", 3),
-        "P (DeLong)": [_p_value(p) for p in comparison["delong_p"][1:]],
+        "P (DeLong)": [p_value(p) for p in comparison["delong_p"][1:]],
     }
     note = (
         "A lower Brier score is better. A new intercept or slope reorders patients only between "
-        "updates, so DeLong's test is not given."
+        "updates, so DeLong’s test is not given."
     )
     blocks: list[Block | None] = [
-        Table("update-methods", caption, {**names, **update_drift.measure_columns(comparison)}),
+        Table("update-methods", caption, {**names, **measure_columns(comparison, figures.SHOWN)}),
         Table(
             "update-differences",
             "Paired differences from no change",
@@ -92,7 +93,12 @@ def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) ->
         ),
     ]
     for name, title, legend, draw in (
-        ("tracking", "O:E of each method through time", "1 is ideal.", figures.tracking),
+        (
+            "tracking",
+            "O:E of each method through time",
+            "Each patient was predicted before being learnt. 1 is ideal.",
+            figures.tracking,
+        ),
         (
             "calibration",
             "Calibration of each method",
@@ -102,7 +108,7 @@ def _compared(sources: Sources, comparison: pd.DataFrame, summary: pd.Series) ->
         (
             "net_benefit",
             "Net benefit against no change",
-            "Events found, net of false alarms. The band is the dynamic method's 95% interval.",
+            "Events found, net of false alarms. The band is the dynamic method’s 95% interval.",
             figures.net_benefit,
         ),
     ):
@@ -135,7 +141,7 @@ def _reclassification(sources: Sources) -> list[Table]:
             moved[f"{noun} {way}"] = counts(totals)
     kept = sources.account.analyses["update"]["keep"]
     own = table[table["method"] == kept]
-    cells: dict[str, list[str] | list[Cell]] = {
+    cells: Columns = {
         "Group before": [capital(band) for band in own["from_band"]],
         "Group after": [capital(band) for band in own["to_band"]],
         "Episodes": counts(own["n"]),
@@ -156,13 +162,13 @@ def _coefficients(sources: Sources) -> Table | None:
     if (table := sources.get("update/coefficients")) is None:
         return None
     labels = _term_labels(table, sources)
-    columns: dict[str, list[str] | list[Cell]] = {"Term": list(labels.values())}
+    columns: Columns = {"Term": list(labels.values())}
     for method, own in table.groupby("method", sort=False):
         rows = own.drop_duplicates("term").set_index("term").reindex(list(labels))
         columns[METHODS[str(method)]] = estimates(rows, "estimate", 3)
     note = (
-        "From all the episodes. Static updates have the bootstrap's 95% intervals, and the dynamic "
-        "one its posterior's."
+        "From all the episodes. Static updates have the bootstrap’s 95% intervals, and the dynamic "
+        "one its posterior’s."
     )
     return Table("update-coefficients", "Coefficients, on the log odds", columns, note)
 
@@ -186,7 +192,7 @@ def _validation(sources: Sources) -> Table | None:
     table = sources.get("update/validation")
     if table is None or not table["resamples"].any():
         return None
-    columns: dict[str, list[str] | list[Cell]] = {"Method": _names(table.drop_duplicates("method"))}
+    columns: Columns = {"Method": _names(table.drop_duplicates("method"))}
     for name, own in table.groupby("measure", sort=False):
         columns[MEASURES[str(name)].label] = [
             Cell(number(row.corrected, 3), f"apparent {number(row.apparent, 3)}")
@@ -194,18 +200,6 @@ def _validation(sources: Sources) -> Table | None:
         ]
     note = "This corrects for overfitting, not for drift. The later patients are the sterner test."
     return Table("update-bootstrap", "Static updates, corrected by the bootstrap", columns, note)
-
-
-def _flow(sources: Sources) -> Table | None:
-    if (flow := sources.get("update/flow")) is None:
-        return None
-    columns = {
-        "Step": texts(flow["step"]),
-        "Removed": counts(flow["removed"]),
-        "Remaining": counts(flow["remaining"]),
-    }
-    nothing_removed = not flow["removed"].fillna(1).any()
-    return Table("update-flow", "Episodes that were learnt", columns, folded=nothing_removed)
 
 
 def _names(table: pd.DataFrame) -> list[str]:
@@ -217,7 +211,3 @@ def _term_labels(table: pd.DataFrame, sources: Sources) -> dict[str, str]:
         term: term.replace(variable, sources.label(variable), 1) if variable else capital(term)
         for term, variable in zip(table["term"], texts(table["variable"]), strict=True)
     }
-
-
-def _p_value(p: float) -> str:
-    return BLANK if pd.isna(p) else "under 0.001" if p < 0.001 else number(p, 3)

@@ -4,14 +4,13 @@ from functools import partial
 
 import pandas as pd
 
-from sinepost.report.blocks import Block, Cell, Figure, Table
-from sinepost.report.measures import MEASURES
+from sinepost.report.blocks import Block, Columns, Figure, Table
+from sinepost.report.measures import measure_columns
 from sinepost.report.sections import update_figures as figures
 from sinepost.report.sections.update_words import drift_statement, level_statement
 from sinepost.report.sources import Sources
-from sinepost.report.wording import capital, counts, estimates, texts
+from sinepost.report.wording import capital, counts, texts
 
-_HEADINGS = {"oe": "O:E", "intercept": "Intercept", "slope": "Slope", "c": "C", "brier": "Brier"}
 _READING = "Lines are 95% confidence intervals, and dashes mark the ideal."
 
 
@@ -33,20 +32,14 @@ def blocks(sources: Sources) -> list[Block | None]:
         )
         draw = partial(figures.measures_by, shown, shown[column], changed)
         drawn.append(Figure(f"update-{name}", title, legend, draw, shown))
-        cells: dict[str, list[str] | list[Cell]] = {
+        cells: Columns = {
             capital(noun): texts(table[column]),
             "Episodes": counts(table["n"]),
             "Events": counts(table["events"]),
-            **measure_columns(table),
+            **measure_columns(table, figures.SHOWN),
         }
         tables.append(Table(f"update-by-{column}", title, cells, folded=len(table) > 8))
     return drawn + tables
-
-
-def measure_columns(table: pd.DataFrame) -> dict[str, list[Cell]]:
-    return {
-        _HEADINGS[name]: estimates(table, name, MEASURES[name].digits) for name in figures.SHOWN
-    }
 
 
 def _place_of_drift(sources: Sources, periods: pd.Series) -> float | None:

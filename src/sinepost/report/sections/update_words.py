@@ -25,7 +25,7 @@ def month_of(date: str) -> str:
 def drift_statement(sources: Sources) -> str:
     if (drift := sources.get("update/drift")) is None:
         return "There were too few new events to test for drift."
-    moved, unit = drift[drift["moved"].astype(bool)], sources.unit
+    moved = drift[drift["moved"].astype(bool)]
     sentences = [] if len(moved) else ["No drift was found. That does not show that there is none."]
     for test in moved[moved["cluster"].isna()].itertuples():
         when = f"The best single date for that is {month_of(test.month)}"
@@ -42,11 +42,6 @@ def drift_statement(sources: Sources) -> str:
         for test in moved.dropna(subset="cluster").itertuples()
     ]:
         sentences.append(f"Calibration moved at {listed(sites)}.")
-    rate = stated(sources.account.analyses["update"]["false_alarm_rate"])
-    sentences.append(
-        f"A stable model is said to drift in at most {rate} of such analyses, counting every date "
-        f"and {unit} that was looked at."
-    )
     return " ".join(sentences)
 
 
@@ -63,7 +58,7 @@ def level_statement(sources: Sources) -> str:
         "another outcome, has not drifted."
     )
     return (
-        f"Over all {whole(row['n'])} episodes, the unchanged model's O:E was "
+        f"Over all {whole(row['n'])} episodes, the unchanged model’s O:E was "
         f"{with_interval(row['oe'], row['oe_lower'], row['oe_upper'], 2)}. {caveat}"
     )
 
@@ -101,19 +96,19 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
     drifted = drift is not None and bool(drift["moved"].any())
     return that_apply(
         {
-            "The unchanged model's calibration has drifted.": drifted,
+            "The unchanged model’s calibration has drifted.": drifted,
             "The unchanged model is miscalibrated: the interval of its O:E excludes 1.": (
                 overall is not None and _is_miscalibrated(overall)
             ),
-            f"The {METHODS[kept].lower()} method, whose model was kept, did clearly worse than no "
+            f"The update that was kept ({METHODS[kept].lower()}) did clearly worse than no "
             "change on the later patients, by its Brier score or C.": own is not None
             and (own["brier_difference_lower"] > 0 or own["c_difference_upper"] < 0),
-            f"The {METHODS[kept].lower()} method was miscalibrated over the later patients as a "
+            f"The update that was kept was miscalibrated over the later patients as a "
             f"whole.{lag * drifted}": (
                 comparison is not None
                 and _is_miscalibrated(comparison[comparison["method"] == kept])
             ),
-            "The dynamic method's memory holds fewer than 100 events, so its coefficients are "
+            "The dynamic method’s memory holds fewer than 100 events, so its coefficients are "
             "noisy. Set update.dynamic.prevalence.": rate * summary["sample_size"] < 100,
             f"Episodes with no outcome yet, and earlier than others that were learnt: "
             f"{whole(passed_over)}. This model can never learn them.": passed_over > 0,
@@ -164,9 +159,11 @@ def methods(sources: Sources, summary: pd.Series) -> str:
             {
                 f"Drift was tested by the cumulative scores of a calibration model with an "
                 f"intercept for each {sources.unit} and one slope, against a Brownian bridge, with "
-                "Bonferroni's correction.": True,
-                "In updating, an episode with log odds beyond ±10 had a weight of 10 over their "
-                "size, which the T-MACS protocol does not have.": True,
+                "Bonferroni’s correction. So a stable model is said to drift in at most "
+                f"{stated(settings['false_alarm_rate'])} of such analyses, counting every date and "
+                f"{sources.unit} that was looked at.": True,
+                "In updating, an episode with log odds beyond ±10 was given less weight (10 over "
+                "their absolute value), which departs from the T-MACS protocol.": True,
                 "The model was updated through its linear predictor.": summary["taken_whole"],
                 "Extension held the old coefficients fixed. New predictors had a ridge penalty, "
                 f"with a prior SD of {settings['extend']['prior_sd']:g}.": (
@@ -177,7 +174,7 @@ def methods(sources: Sources, summary: pd.Series) -> str:
                 and settings["bootstraps"],
                 "Dynamic updating took a Laplace step for each episode, with a forgetting factor "
                 f"of {summary['forgetting']:.5f} (a memory of {whole(summary['sample_size'])} "
-                "episodes), and no variance could pass its prior's. Its updates took effect "
+                "episodes), and no variance could pass its prior’s. Its updates took effect "
                 f"{afterwards}.": True,
                 f"In the comparison, an outcome was learnt after {whole(summary['delay_days'])} "
                 "days, and the static updates were made "
