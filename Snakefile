@@ -21,7 +21,8 @@ except InputError as error:
     sys.exit(2)
 result = plan.result
 
-THREADS = max(workflow.cores // plan.shards, 1)
+# A dry run or a graph needs no --cores.
+THREADS = max((workflow.resource_settings.cores or 1) // plan.shards, 1)
 READING = resources(memory_per_input=40, minutes=60)
 TABLES = resources(memory_per_input=100, minutes=30)
 FITTING = resources(memory_per_input=150, minutes=720)

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -76,4 +77,8 @@ def _end_with_snakemake() -> None:
 def _work(*job: Any) -> tuple[str | None, int]:
     from sinepost.workflow.job import complete_job
 
-    return complete_job(*job), psutil.Process().memory_info().rss
+    try:
+        problem = complete_job(*job)
+    except Exception:
+        problem = traceback.format_exc()  # Snakemake would show only its own side's frames
+    return problem, psutil.Process().memory_info().rss
