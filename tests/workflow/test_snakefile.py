@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from itertools import pairwise, product
 
 import pandas as pd
 import pytest
@@ -146,6 +147,32 @@ def test_code_reruns_its_stage_and_those_after_it(copy, tmp_path, file, addition
         source.write(f"\n{addition}\n")
 
     assert would_run(copy, env=os.environ | {"PYTHONPATH": str(package.parent)}) == expected
+
+
+def followers(edges):
+    """Return every pair of stages in which the second waits for the first."""
+    further = edges | {(a, d) for a, b in edges for c, d in edges if b == c}
+    return edges if further == edges else followers(further)
+
+
+def test_the_architecture_page_draws_the_real_graph(tmp_path):
+    study = tmp_path / "config" / "study.yaml"
+    study.parent.mkdir()
+    shutil.copy(CHECKOUT / "config" / "config.yaml", study)
+    edit_study(study, compare={}, points={}, update={"model": "tmacs"}, triage={})
+    page = (CHECKOUT / "docs" / "architecture.md").read_text(encoding="utf-8")
+
+    graph = snakemake(tmp_path, "--rulegraph", "mermaid-js").stdout
+
+    names = dict(re.findall(r"(id\d+)\[(\w+)\]", graph))
+    real = {(names[a], names[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", graph)}
+    drawn = {
+        edge
+        for line in page.splitlines()
+        for before, after in pairwise(line.strip().split(" --> "))
+        for edge in product(before.split(" & "), after.split(" & "))
+    }
+    assert followers(drawn) == followers({edge for edge in real if "all" not in edge})
 
 
 def test_the_examples_settings_do_not_leak_into_another_study(tmp_path):
