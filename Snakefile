@@ -41,7 +41,7 @@ SOURCE = {
 }
 RISKS = result(f"{'score' if plan.study.external else 'fit'}/risks.parquet")
 
-REPORTED = ["cohort/flow"]
+REPORTED = ["cohort/flow", "cohort/adjustments"]
 SHARDED = {}
 
 
