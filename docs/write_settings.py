@@ -15,12 +15,21 @@ from sinepost.study.study import Study
 INTRODUCTION = """\
 # Settings
 
+<!-- Written from the code by docs/write_settings.py. -->
+
 A study is one YAML file, and its paths are relative to itself. An unknown key is refused. Values
 are read as typed, so `010` and `NO` need no quotes, and a list of one needs no brackets. Where
 `method: protocol` has another default, it is shown second.
-
-This page is written from the code by `docs/write_settings.py`.
 """
+# The page's order. Every section of a study must be here.
+TOPICS = {
+    "Any data": "cohort predictors variables missingness",
+    "Raw extracts": "extracts linkage outcome eligibility synthetic",
+    "The model": "folds learner eliminate narrow tune decision external",
+    "What is written": "groups sample_size report release calculator",
+    "Further analyses": "compare points update triage",
+}
+LIMITS = {"minimum": "", "exclusiveMinimum": "over ", "maximum": "", "exclusiveMaximum": "under "}
 
 
 def section_of(annotation):
@@ -34,53 +43,96 @@ def shown(value):
     return f"`{text}`"
 
 
-def describe(model, path, preset, seen):
-    """Yield a section's table, then those of the sections within it. Each kind is shown once."""
-    is_table = issubclass(model, TableFormat) and model is not TableFormat
-    rows, inner = [], []
-    for name, field in model.model_fields.items():
-        if is_table and name in TableFormat.model_fields:
-            continue
-        place, section = f"{path}.{name}".lstrip("."), section_of(field.annotation)
-        meaning = " ".join(field.description.split()).replace("|", "\\|")
-        default = "required" if field.is_required() else ""
-        if not field.is_required() and (not section or field.default_factory is None):
-            value = field.get_default(call_default_factory=True)
-            default = "" if value in (None, [], {}) else shown(value)
-        if name in preset and not section:
-            default += f"; {shown(preset[name])}"
-        elif name in preset and section.__name__ == "Hyperparameters":
-            default += "; XGBoost's"
-        if typing.get_origin(field.annotation) is typing.Literal:
-            meaning += f" One of {', '.join(map(shown, typing.get_args(field.annotation)))}."
-        if section in seen:
-            meaning += f" As `{seen[section]}`."
-        elif section:
-            seen[section] = place
-            inner.append((section, place, preset.get(name) if not path else {}))
-        rows.append(f"| `{name}` | {default} | {meaning} |")
-    summary = " ".join(inspect.getdoc(model).split())
-    also = " It also takes the [settings of any table](#any-table)." if is_table else ""
-    heading = "Any table" if model is TableFormat else f"`{path}`" if path else "The study"
-    yield "\n".join(
-        [
-            f"## {heading}",
-            "",
-            summary + also,
-            "",
-            "| Setting | Default | Meaning |",
-            "|---|---|---|",
-            *rows,
-            "",
+def link(place, words=None):
+    return f"[`{words or place}`](#{place.replace('.', '')})"
+
+
+def one_line(text):
+    return " ".join(text.split())
+
+
+def allowed(schema):
+    """Return a setting's choices or limits, from its JSON Schema."""
+    ends = [f"{word}{schema[key]:,.13g}" for key, word in LIMITS.items() if key in schema]
+    inner = [*schema.get("anyOf", [])[:1], *schema.get("prefixItems", [])[:1], schema.get("items")]
+    parts = [
+        ", ".join(map(shown, schema.get("enum", []))),
+        " to ".join(ends),
+        *(allowed(part) for part in inner if part),
+    ]
+    if {"format": "path", "type": "string"} in schema.get("anyOf", []) and any(parts):
+        parts.append("or a file")
+    if "prefixItems" not in schema and (
+        most := schema.get("maxItems", schema.get("maxProperties"))
+    ):
+        parts.append(f"up to {most} items")
+    return "; ".join(filter(None, parts))
+
+
+def default_of(field, preset):
+    if field.is_required():
+        return "required"
+    is_section = section_of(field.annotation)
+    if is_section and field.default_factory:
+        return ""
+    value = field.get_default(call_default_factory=True)
+    default = "" if value in (None, [], {}) else shown(value)
+    if preset:
+        default += "; XGBoost's" if is_section else f"; {shown(*preset)}"
+    return default
+
+
+def table(model, names, preset, links):
+    schema = model.model_json_schema()["properties"]
+    rows = ["| Setting | Default | Allowed | Meaning |", "|---|---|---|---|"]
+    for name in names:
+        field = model.model_fields[name]
+        cells = [
+            link(links[name], name) if name in links else f"`{name}`",
+            default_of(field, [preset[name]] if name in preset else []),
+            allowed(schema[name]),
+            one_line(field.description).replace("|", "\\|"),
         ]
-    )
-    for section, place, values in inner:
-        yield from describe(section, place, values or {}, seen)
+        rows.append(f"| {' | '.join(cells)} |")
+    return "\n".join(rows) + "\n"
+
+
+def describe(model, place, seen, purpose=""):
+    """Yield a section, then those within it. Each kind is shown once, and linked to after that."""
+    is_table = issubclass(model, TableFormat)
+    names = [x for x in model.model_fields if not (is_table and x in TableFormat.model_fields)]
+    links, inner = {}, []
+    for name in names:
+        if section := section_of(model.model_fields[name].annotation):
+            if section not in seen:
+                inner.append(section)
+            links[name] = seen.setdefault(section, f"{place}.{name}")
+    summary = one_line(inspect.getdoc(model))
+    sentences = [
+        "" if summary.startswith(purpose[:-1]) else one_line(purpose),
+        summary,
+        "It also takes the settings of [any table](#any-table)." * is_table,
+    ]
+    yield f"{'###' if '.' in place else '##'} `{place}`\n\n{' '.join(filter(None, sentences))}\n"
+    yield table(model, names, PROTOCOL.get(place, {}), links)
+    for section in inner:
+        yield from describe(section, seen[section], seen)
 
 
 def page():
-    sections = [*describe(Study, "", PROTOCOL, {}), *describe(TableFormat, "", {}, {})]
-    return "\n".join([INTRODUCTION, *sections])
+    fields, order = Study.model_fields, " ".join(TOPICS.values()).split()
+    sections = sorted((x for x in fields if section_of(fields[x].annotation)), key=order.index)
+    own = sorted(fields.keys() - sections, key=[*Study.__annotations__, *fields].index)
+    contents = [
+        f"- **{topic}:** {', '.join(map(link, names.split()))}" for topic, names in TOPICS.items()
+    ]
+    contents.append("- **Reading a file:** [any table](#any-table)\n")
+    parts, seen = [INTRODUCTION, "\n".join(contents), "## The study\n"], {}
+    parts.append(table(Study, own, {}, {}))
+    for name in sections:
+        parts += describe(section_of(fields[name].annotation), name, seen, fields[name].description)
+    parts.append(f"## Any table\n\n{one_line(inspect.getdoc(TableFormat))}\n")
+    return "\n".join([*parts, table(TableFormat, TableFormat.model_fields, {}, {})])
 
 
 if __name__ == "__main__":

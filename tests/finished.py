@@ -1,6 +1,8 @@
 """Finished models of each kind, fitted in a moment to one small cohort."""
 
+import runpy
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -23,6 +25,14 @@ from sinepost.study.missingness import Missingness
 from sinepost.study.predictors import Predictors
 
 KINDS = ["trees", "linear", "points", "updated"]
+
+
+@cache
+def documented(single=None):
+    """The scorer that comes with the model file's page."""
+    predict = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "score_model.py"))["predict"]
+    predict.__globals__.update({"single": single} if single else {})
+    return predict
 
 
 def fit_trees(frame, rounds=20, settings=None, blank_means_none=(), **predictors):

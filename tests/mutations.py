@@ -16,8 +16,8 @@ def mutated(rng, value):
         return _replacement(rng, value)
     copy = value.copy()
     places = list(copy) if isinstance(copy, dict) else range(len(copy))
-    # Larger parts are likelier, so that changes reach the deep ones.
-    weights = [len(str(copy[place])) ** 0.5 for place in places]
+    # Larger parts are a little likelier, so that changes reach the deep ones.
+    weights = [len(str(copy[place])) ** 0.3 for place in places]
     [at], other, chance = rng.choices(places, weights), rng.choice(places), rng.random()
     if chance < 0.04:
         del copy[at]

@@ -6,6 +6,7 @@ from calculators import AGE, INPUTS, MODELS, PULSE, constant
 from sinepost.calculator.form import plan_form
 from sinepost.errors import InputError
 from sinepost.features.inputs import Input
+from sinepost.models.provenance import with_extract
 from sinepost.study.calculator import PROTOCOL_SENTENCE, Calculator
 from sinepost.study.loading import check_settings
 from sinepost.study.study import Study
@@ -113,3 +114,14 @@ def test_the_stage_takes_its_words_and_population_from_the_study(
 
     assert sentence in page.read_text(encoding="utf-8")
     assert f"<dd>{population}</dd>" in page.read_text(encoding="utf-8")
+
+
+def test_age_is_asked_once_whatever_an_extract_calls_it(tmp_path):
+    study = Study(name="visits", predictors={"numeric": ["pcrage"]}, **EXTRACTS)
+    bare = constant(0.3, [AGE.model_copy(update={"name": "pcrage"})])
+    model, page = tmp_path / "model.json", tmp_path / "calculator.html"
+    model.write_bytes(with_extract(bare, study.extracts.ambulance, study.eligibility).to_bytes())
+
+    Job(tmp_path, {"model": [model]}, {"page": [page]}, Plan(study).recipe("calculator"), 1).run()
+
+    assert page.read_text(encoding="utf-8").count("<legend") == 1

@@ -5,11 +5,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from calculators import PULSE, constant
 from finished import KINDS, finished, fitted
 from typer.testing import CliRunner
 
 import sinepost
 from sinepost import InputError
+from sinepost.calculator.form import plan_form
 from sinepost.cli.main import app
 from sinepost.features.inputs import Input
 from sinepost.features.terms import Term
@@ -17,6 +19,7 @@ from sinepost.models.model_file import ModelFile
 from sinepost.models.provenance import with_cohort
 from sinepost.models.sums import Linear
 from sinepost.readers import delimited
+from sinepost.study.calculator import Calculator
 from sinepost.study.cohort import ReadyCohort
 
 PATIENT = {"age": 50, "pulse": 80, "pain": 2, "temp": 37.2, "fall": "no"}
@@ -144,6 +147,31 @@ def test_the_studys_missing_codes_and_population_travel_with_the_model():
     assert sinepost.predict(model, PATIENT | {"arrival": "walked"}, any_population=True)["risk"]
 
 
+def test_a_missing_code_is_known_in_a_column_that_only_decides_the_population():
+    adults = {"column": "Years", "min": 18}
+    cohort = ReadyCohort(file="x", outcome="y", include=adults, missing_in={"years": ["999"]})
+    model = with_cohort(constant(0.3, [PULSE]), cohort)
+    patients = pd.DataFrame({"pulse": 80, "years": [40, 999, 17]})
+
+    scored = sinepost.predict(model, patients)
+
+    assert scored["risk"].notna().tolist() == [True, False, False]
+    assert scored["risk_notes"][1] == "Years: needed to check the model's population"
+    assert sinepost.predict(model, {"pulse": 80, "years": 999})["risk"] is None
+    assert plan_form(model, Calculator(), {}, model.population)[0].missing_codes == [999]
+
+
+def test_a_frame_of_one_row_keeps_its_many_other_columns():
+    model = constant(0.3, population=[{"column": "stay", "max": 5}])
+    others = {f"other {number}": ["a", "b"] for number in range(100)}
+    frame = pd.DataFrame({**others, "AGE": 50, "stay": [1, 9], "pulse": np.float32([80, 81])})
+
+    alone = pd.concat([sinepost.predict(model, frame[at : at + 1]) for at in range(2)])
+
+    pd.testing.assert_frame_equal(alone, sinepost.predict(model, frame))
+    assert alone["risk"].notna().tolist() == [True, False]
+
+
 @pytest.mark.parametrize("as_given", [dict, lambda patient: pd.DataFrame([patient])])
 def test_a_missing_column_is_an_error_unless_it_is_named(as_given):
     patient = as_given(
@@ -182,7 +210,7 @@ def test_a_file_is_streamed_in_order_with_its_own_cells_and_one_bad_cell_stops_n
     np.testing.assert_array_equal(scored["risk"], expected)
     before, after = (pd.read_csv(tmp_path / name, dtype=str) for name in ("in.csv", "out.csv"))
     pd.testing.assert_frame_equal(after[list(before)], before)
-    assert "1,599 of 1,600 rows have a risk\n  no risk, unreadable: pain (1)" in said
+    assert "1,599 of 1,600 rows have a risk\n  no risk, unreadable or ambiguous: pain (1)" in said
     assert "severe" not in said
 
 

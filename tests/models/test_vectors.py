@@ -1,22 +1,11 @@
 import hashlib
 import json
-import re
-from pathlib import Path
 
 import pytest
-from finished import KINDS, finished
+from finished import KINDS, documented, finished
 
 import sinepost
 from sinepost.models.vectors import vectors_file
-
-PAGE = Path(__file__).parents[2] / "docs" / "model-file.md"
-
-
-def documented(single=None):
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)[1], names)
-    names["single"] = single or names["single"]
-    return names["predict"]
 
 
 def files_of(kind):

@@ -6,7 +6,7 @@ import pytest
 from sinepost import InputError
 from sinepost.study.account import departures
 from sinepost.study.loading import load_study
-from sinepost.study.predictors import Predictors
+from sinepost.study.predictors import Predictors, matching
 
 STUDY = """\
 name: visits
@@ -100,6 +100,12 @@ def test_every_mistake_is_listed_at_once(load):
         (STUDY.replace("sex", "AGE"), "age is listed more than once"),
         (STUDY + "eligibility: {}", "use cohort.include"),
         (STUDY + "narrow: {values: {eta: [0, 0.1]}}", "eta cannot be 0"),
+        (STUDY + "folds: {count: 1000000}", "less than or equal to 20"),
+        (STUDY + "triage: {repeats: 1000000000}", "less than or equal to 100000"),
+        (STUDY + "learner: {rounds: 9000}", "rounds times slowdown"),
+        (STUDY + "model: points\ndecision: {recalibrate: isotonic}", "that its card prints"),
+        (STUDY.replace("cluster", "include: {column: a, min: 2, max: 1}, cluster"), "above max"),
+        (STUDY + 'title: "\\ud800"', "line 6: an escape"),
         ("name: x\npredictors: {numeric: age}", "give either 'cohort'"),
         ("age,sex\n71,f\n", "is not a study file"),
         ("", "is not a study file"),
@@ -122,6 +128,23 @@ def test_a_full_name_outranks_a_pattern():
     kinds = predictors.kinds(["OBSPULSE", "obsavpu", "age"])
 
     assert kinds == {"obspulse": "number", "obsAVPU": "category"}
+
+
+def test_only_a_star_is_special_in_a_pattern():
+    names = ["Temp [C]?", "temp C", "temp [c]x", "a temp [c]?"]
+
+    assert matching("temp [c]?*", names) == ["Temp [C]?"]
+
+
+def test_an_alias_repeats_a_list(load):
+    study = load(STUDY.replace("[age,", "&numbers [age,") + "calculator: {order: *numbers}")
+
+    assert study.calculator.order == ["age", "pulse", "sbp"]
+
+
+def test_a_points_model_comes_with_its_card(load):
+    assert load(STUDY + "model: points").points == load(STUDY + "points:").points is not None
+    assert load(STUDY + "model: points\npoints: {max_items: 3}").points.max_items == 3
 
 
 def test_the_settings_page_is_current():

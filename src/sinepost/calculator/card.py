@@ -15,7 +15,6 @@ from sinepost.calculator.questions import Question
 from sinepost.features.encoding import NONE_LEVEL
 from sinepost.models.model_file import ModelFile
 from sinepost.study.calculator import RISK, Calculator, neutral_sentence
-from sinepost.study.cohort import Criterion
 from sinepost.study.variables import VariableDetails
 
 _FEWEST_TESTED = 100
@@ -33,11 +32,10 @@ def render_card(
     bands: pd.DataFrame,
     settings: Calculator | None = None,
     details: Mapping[str, VariableDetails] | None = None,
-    population: Sequence[Criterion] = (),
 ) -> str:
     """`lines`, `scores` and `bands` are the analysis's tables of those names."""
     settings = settings or Calculator()
-    form = plan_form(model, settings, details or {}, [*model.population, *population])
+    form = plan_form(model, settings, details or {}, model.population)
     questions = [own for question in form for own in question.members or [question]]
     facts = facts_about(model, form, settings)
     optional = sum(not (entry.required or entry.blank_means_none) for entry in model.inputs)
@@ -50,9 +48,7 @@ def render_card(
         # The limit is worth printing only if the answers that may be left out can pass it.
         max_missing=model.max_missing if optional > (model.max_missing or 0) else None,
         boxes=list(_boxes(questions, lines)),
-        sentence=(settings.sentence or neutral_sentence(None)).replace(
-            RISK, "shown under the total"
-        ),
+        sentence=(settings.sentence or neutral_sentence()).replace(RISK, "shown under the total"),
         bands=_risks_by_band(scores, [band.lower for band in model.bands if band.lower]),
         observed={
             row.band: _percent(row.observed, [])

@@ -77,6 +77,7 @@ def _further_inputs(
     for name, values in mentions + [(flag.variable or "", flag.values) for flag in flags]:
         tested.setdefault(folded(name), (name, []))[1].extend(values)
     inputs = {folded(entry.name): entry for entry in model.inputs}
+    codes = {folded(criterion.column): criterion.missing_codes for criterion in model.population}
     described = {folded(name): entry for name, entry in details.items()}
     for key, (name, values) in tested.items():
         known = well_known(name)
@@ -87,6 +88,7 @@ def _further_inputs(
         if levels and levels <= YES_AND_NO.keys():
             levels = set(YES_AND_NO)
         fields |= {"kind": "category" if levels else "number", "levels": sorted(levels)}
+        fields["missing_codes"] = codes.get(key, ())
         yield key, inputs.get(key) or Input(name=name, **fields)
 
 

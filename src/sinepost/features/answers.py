@@ -181,4 +181,7 @@ def _plain(cell: Any) -> Any:
         cell = float(str(cell))  # 36.6, not 36.599998
     elif isinstance(cell, np.float64 | np.int64 | np.bool_):
         cell = cell.item()
-    return None if cell is pd.NA or cell is pd.NaT or (cell != cell) is True else cell
+    elif isinstance(cell, int) and abs(cell) > LARGEST:
+        cell = math.inf
+    is_blank = cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and math.isnan(cell))
+    return None if is_blank else cell

@@ -2,9 +2,10 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from sinepost.features.encoding import Variable
+from sinepost.study.cohort import Criterion
 from sinepost.study.extracts import Range
 
 
@@ -39,3 +40,12 @@ class Input(Variable):
     @classmethod
     def of(cls, variable: Variable) -> Self:
         return cls(**dict(variable))
+
+
+class PopulationCriterion(Criterion):
+    """A condition on whom a model is for. Its column need not be an input."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    missing_codes: tuple[str, ...] = ()
+    """The study's own ways of writing "missing", so that an age of 999 is not an adult's."""

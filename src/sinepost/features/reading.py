@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from sinepost.errors import InputError
 from sinepost.features.answers import LevelReader, NumberReader, Spelling, Status
-from sinepost.features.inputs import Input
+from sinepost.features.inputs import Input, PopulationCriterion
 from sinepost.features.terms import LARGEST
 from sinepost.readers.labels import category_label, folded
 from sinepost.readers.table import Kind, Table
-from sinepost.study.cohort import Criterion
 from sinepost.study.files import TableFormat
 
 _ENOUGH_FOR_A_MEDIAN = 20
@@ -45,7 +44,7 @@ class InputReader:
     def __init__(
         self,
         inputs: Sequence[Input],
-        population: Sequence[Criterion] = (),
+        population: Sequence[PopulationCriterion] = (),
         columns: Mapping[str, str] | None = None,
     ) -> None:
         """`columns` gives the table's name for any input that it names differently."""
@@ -150,20 +149,20 @@ class InputReader:
         return Readings(pd.DataFrame(predictors, index=pd.RangeIndex(count), copy=False), status)
 
 
-def _as_input(criterion: Criterion, inputs: Sequence[Input]) -> Input:
+def _as_input(criterion: PopulationCriterion, inputs: Sequence[Input]) -> Input:
     """Return an input for which all that is outside the population is unseen or impossible."""
     same = next((entry for entry in inputs if folded(entry.name) == folded(criterion.column)), None)
-    name, codes = criterion.column, same.missing_codes if same else ()
+    name, codes = criterion.column, (same or criterion).missing_codes
     if criterion.values is not None:
         levels = {category_label(value, same.levels if same else ()) for value in criterion.values}
-        return Input(name=name, kind="category", levels=tuple(levels or [""]), missing_codes=codes)
+        return Input(name=name, kind="category", levels=tuple(levels), missing_codes=codes)
     low = -LARGEST if criterion.min is None else criterion.min
     high = LARGEST if criterion.max is None else criterion.max
     rule = same.below_limit if same else None
     return Input(
         name=name,
         kind="number",
-        possible=(low, max(low, high)),
+        possible=(min(low, high), high),
         below_limit=rule,
         missing_codes=codes,
     )

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from sinepost.features.encoding import Part, Variable
-from sinepost.features.inputs import Input
+from sinepost.features.inputs import Input, PopulationCriterion
 from sinepost.features.reading import InputReader
 from sinepost.features.terms import Layout, Term
 from sinepost.models.recalibration import Recalibration
@@ -23,7 +23,6 @@ from sinepost.models.sums import Bands, Linear, Points, Update
 from sinepost.models.trees import Trees
 from sinepost.models.verdicts import Rules
 from sinepost.readers.labels import folded
-from sinepost.study.cohort import Criterion
 from sinepost.study.extracts import AmbulanceExtract
 
 FORMAT = "sinepost-model"
@@ -58,8 +57,7 @@ class ModelFile(Part):
     name: str = ""
     title: str = ""
     inputs: tuple[Input, ...]
-    population: tuple[Criterion, ...] = ()
-    """Whom the model is for. A criterion's column need not be an input."""
+    population: tuple[PopulationCriterion, ...] = ()
     max_missing: int | None = Field(default=None, ge=0)
     """A patient who lacks more inputs than this gets no risk."""
     extract: AmbulanceExtract | None = None

@@ -4,15 +4,13 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 from scipy.special import expit, logit
 
-
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+from sinepost.features.encoding import Part
 
 
-class LogisticRecalibration(_Part):
+class LogisticRecalibration(Part):
     """A line on the log odds."""
 
     kind: Literal["logistic"] = "logistic"
@@ -23,7 +21,7 @@ class LogisticRecalibration(_Part):
         return expit(self.intercept + self.slope * logit(risk))
 
 
-class IsotonicRecalibration(_Part):
+class IsotonicRecalibration(Part):
     """Straight lines between rising points, from (0, 0) to (1, 1)."""
 
     kind: Literal["isotonic"] = "isotonic"
@@ -32,6 +30,8 @@ class IsotonicRecalibration(_Part):
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
+        if len(self.before) != len(self.after):
+            raise ValueError("before and after should be of one length")
         points = np.column_stack([self.before, self.after])
         if len(points) < 2 or points[0].any() or (points[-1] != 1).any():
             raise ValueError("the points should run from (0, 0) to (1, 1)")

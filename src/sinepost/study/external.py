@@ -23,10 +23,10 @@ ModelSource = Annotated[
 
 
 class External(Section):
-    """A model that was developed elsewhere. `external: FILE` is short for `{model: FILE}`."""
+    """`external: FILE` is short for `{model: FILE}`."""
 
     model: ModelSource
-    """A model file, or `tmacs` or `start`."""
+    """The model that was developed elsewhere."""
     columns: dict[str, str] = Field(default_factory=dict)
     """This cohort's column for each input that it names differently, as `input: column`."""
     any_population: bool = False

@@ -28,7 +28,7 @@ class Hyperparameters(Section):
 
 
 class Learner(Section):
-    """What every fit has in common. Anything not named here is XGBoost's default."""
+    """XGBoost's fixed settings. Anything not named here is XGBoost's default."""
 
     rounds: int = Field(default=100, ge=1, le=MOST_ROUNDS)
     """The number of trees in an inner fit. Times `slowdown`, it may be at most 10,000."""

@@ -41,10 +41,10 @@ class Method(Section):
     """All that decides the model, wherever the cohort comes from."""
 
     predictors: Predictors = Field(default_factory=Predictors)
-    """The candidate predictors. A study that fits no model needs none."""
+    """Columns that the model may use."""
     method: Literal["nested", "protocol"] = "nested"
     """`nested` makes every choice without the held-out hospital. `protocol` follows the paper to
-    the letter, and is optimistic. Any setting below overrides its preset."""
+    the letter, and is optimistic. Any setting that is given overrides the preset's."""
     seed: int = Field(default=1, ge=0, lt=2**31)
     """The source of every random choice."""
     missingness: Missingness = Field(default_factory=Missingness)

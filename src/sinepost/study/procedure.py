@@ -55,7 +55,7 @@ def _ready_data(study: Study) -> str:
     others = conditions and f", as were those that did not have: {conditions}"
     return (
         "The cohort was a prepared table with a row for each record. Rows with no outcome were "
-        f"left out and counted{others}."
+        f"left out and counted{others}. Values outside a predictor’s possible range were blanked."
     )
 
 
@@ -101,10 +101,9 @@ def _predictors(study: Study) -> str:
         "Categories were one-hot encoded and numbers left as they were. Nothing was imputed: each "
         "split of a tree learnt which way to send a missing value. A category that a model had "
         "not seen counted as missing.": study.main_model == "xgboost",
-        "Numbers were cut at their deciles in the training records, and rare categories were "
-        "pooled. Nothing was imputed: missing was a level of its own.": (
-            study.main_model in ("logistic", "lasso")
-        ),
+        "Numbers were cut at their deciles in the training records, and further in a tail whose "
+        "risk clearly differed. Rare categories were pooled. Nothing was imputed: missing was a "
+        "level of its own.": study.main_model in ("logistic", "lasso"),
         "Numbers were cut into bands and rare categories were pooled, within the training records. "
         "Nothing was imputed.": study.main_model == "points",
     }

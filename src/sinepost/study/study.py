@@ -34,11 +34,11 @@ class Study(Method):
     title: str | None = None
     """The report's heading, if not the name."""
     cohort: ReadyCohort | None = None
-    """A ready-made cohort. Give this or `extracts`."""
+    """A ready-made cohort, in place of `extracts`."""
     extracts: Extracts | None = None
-    """Raw ambulance and emergency department records."""
+    """Raw records to link."""
     synthetic: Synthetic | None = None
-    """Generate invented extracts first."""
+    """Invented extracts with a known truth."""
     linkage: Linkage = Field(default_factory=Linkage)
     """How the extracts are linked."""
     outcome: Outcome = Field(default_factory=Outcome)
@@ -46,7 +46,8 @@ class Study(Method):
     eligibility: Eligibility = Field(default_factory=Eligibility)
     """Which linked records enter the cohort."""
     model: Literal["xgboost", "logistic", "lasso", "points", "none"] = "xgboost"
-    """The main model, which is validated and shipped. `none` runs only the further analyses."""
+    """The main model, which is validated and shipped. `points` also turns on that analysis, which
+    prints the card. `none` runs only the further analyses."""
     external: External | None = None
     """Validate an existing model on this cohort, in place of fitting one."""
     variables: dict[str, VariableDetails] = Field(default_factory=dict)
@@ -56,19 +57,19 @@ class Study(Method):
     sample_size: SampleSize = Field(default_factory=SampleSize)
     """What the sample size is judged against."""
     report: Report = Field(default_factory=Report)
-    """What the report shows."""
+    """The report's words."""
     release: Release = Field(default_factory=Release)
     """The rules of disclosure control for `release/`."""
     calculator: Calculator = Field(default_factory=Calculator)
     """The calculator's words and limits."""
     compare: Compare | None = None
-    """Also compare learners and sets of predictors."""
+    """Learners, compared on the same folds."""
     points: Points | None = None
-    """Also derive a points score and its card. `model: points` turns this on."""
+    """A score of whole points."""
     update: Update | None = None
-    """Also look for drift in a model, and compare ways to update it."""
+    """Looking for drift."""
     triage: Triage | None = None
-    """Also simulate triage with training sets of several sizes."""
+    """Simulated triage."""
 
     @model_validator(mode="before")
     @classmethod

@@ -12,23 +12,27 @@ from sinepost.workflow.job import Job
 
 
 def calculator_for(job: Job, model: ModelFile) -> str:
-    return render_calculator(model, *wording_for(job))
+    return render_calculator(model, *wording_for(job), _population(job, model))
 
 
-def wording_for(job: Job) -> tuple[Calculator, dict[str, VariableDetails], list[Criterion]]:
-    """Return the settings with the study's defaults, its variables' details, and its population."""
+def wording_for(job: Job) -> tuple[Calculator, dict[str, VariableDetails]]:
+    """Return the settings with the study's defaults, and its variables' details."""
+    sentence = PROTOCOL_SENTENCE
     if job.settings["cohort"]:
-        cohort = job.section("cohort", ReadyCohort)
-        sentence = neutral_sentence(cohort.outcome)
-        population = cohort.include
-    else:
-        youngest = job.section("eligibility", Eligibility).min_age_years
-        sentence = PROTOCOL_SENTENCE
-        population = [Criterion(column=AGE, min=youngest)] if youngest else []
+        sentence = neutral_sentence(job.section("cohort", ReadyCohort).outcome)
     settings = job.section("calculator", Calculator)
     order = settings.order + job.section("predictors", Predictors).names
     settings = settings.model_copy(
         update={"sentence": settings.sentence or sentence, "order": order}
     )
-    details = job.sections("variables", VariableDetails)
-    return settings, details, population
+    return settings, job.sections("variables", VariableDetails)
+
+
+def _population(job: Job, model: ModelFile) -> list[Criterion]:
+    """The study's own, which a model that came from elsewhere does not hold."""
+    if job.settings["cohort"]:
+        return job.section("cohort", ReadyCohort).include
+    youngest = job.section("eligibility", Eligibility).min_age_years
+    # A model from extracts has its own name for age, and the crew should be asked only once.
+    column = model.population[0].column if model.extract and model.population else AGE
+    return [Criterion(column=column, min=youngest)] if youngest else []
