@@ -1,7 +1,9 @@
+import itertools
 import os
 import subprocess
 import sys
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,12 @@ import yaml
 from studies import write_study
 
 import sinepost
+from sinepost.guidance import timing
 from sinepost.guidance.display import hospital_summary
 from sinepost.guidance.gaps import gaps_over_time
 from sinepost.guidance.leaks import sign_of_leak
 from sinepost.study.method import overlay
+from sinepost.validation.workers import Workers
 
 STUDY = {
     "name": "visits",
@@ -284,6 +288,72 @@ def test_mistakes_in_the_later_sections_are_all_listed_before_any_fit(tmp_path):
 
     for mistake in ("pluse", "religion", "forrest", "agee", "pian", "niose"):
         assert mistake in problems
+
+
+def test_mistakes_that_only_an_analysiss_own_data_shows_are_listed_too(tmp_path, visits):
+    study = write(
+        tmp_path,
+        visits.assign(news=None),
+        compare={"learners": "logistic", "scores": "news"},
+        update={"equation": {"intercept": 0, "numeric": {"age": -0.02}}, "keep": "refit"}
+        | {"learn_through": "2019-07-01"},
+    )
+
+    problems = sinepost.check(study).problems
+
+    assert only(problems, "news is blank in every held-out row")
+    assert only(problems, "There is no refit to keep")
+
+
+def test_a_sensitivity_analysis_is_tried_before_the_run(tmp_path, visits):
+    variation = {"old": {"include": {"column": "agee", "min": 65}}}
+
+    [problem] = sinepost.check(write(tmp_path, visits, compare={"sensitivity": variation})).problems
+
+    assert problem.startswith("compare.sensitivity, 'old'")
+    assert "agee" in problem
+
+
+@pytest.mark.parametrize("model", ["xgboost", "logistic"])
+def test_the_cost_covers_the_main_model_of_either_kind(tmp_path, visits, model):
+    cost = sinepost.check(write(tmp_path, visits, model=model)).cost
+
+    assert list(cost.seconds) == ["main model", "the rest"]
+    assert cost.seconds["main model"] > 0
+
+
+def test_the_cost_of_each_analysis_is_scaled_up_from_a_sample(tmp_path, visits, monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    study = write(
+        tmp_path,
+        visits,
+        model="none",
+        compare={"learners": "logistic", "sets": {"all": "*"}},
+        points={},
+        triage={"repeats": 40, "events_per_parameter": [5, 10_000], "test_events": 50},
+    )
+
+    found = sinepost.check(study, cores=2)
+
+    # Each sample took one tick. The comparison's fits are counted by running it.
+    frame = pd.read_csv(tmp_path / "visits.csv")
+    workers = Workers()
+    monkeypatch.setattr("sinepost.api.compare.Workers", lambda cores: workers)
+    columns = {"outcome": "non_urgent", "cluster": "hospital", **STUDY["predictors"]}
+    sinepost.compare(frame, learners="logistic", sets={"all": "*"}, **columns)
+    assert found.cost.seconds["compare"] == workers.fits / 2
+    assert found.cost.seconds["points"] == (8 + 1) / 2
+    assert found.cost.seconds["triage"] == 40 / 2
+    assert "skip 1 of its 2 sizes (10000 events" in only(found.warnings, "triage")
+
+
+def test_values_that_a_ready_cohort_loses_are_shown(tmp_path, visits):
+    visits.loc[:6, "age"] = 999
+
+    adjusted = sinepost.check(write(tmp_path, visits)).tables["adjustments"]
+
+    assert adjusted[["column", "count"]].to_numpy().tolist() == [["age", 7]]
 
 
 def test_an_external_model_is_checked_against_the_cohorts_columns(tmp_path):

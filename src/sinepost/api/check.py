@@ -12,14 +12,13 @@ import pandas as pd
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable
 from sinepost.guidance.quality import assess
-from sinepost.guidance.rehearsal import rehearse
+from sinepost.guidance.rehearsal import estimate, rehearse
 from sinepost.guidance.settings import usable_study
+from sinepost.guidance.timing import Estimate
 from sinepost.records.cohort import Cohort
 from sinepost.records.problems import Problems
 from sinepost.study.study import Study
 from sinepost.study.synthetic import Synthetic
-from sinepost.validation.cost import Cost, estimate_cost
-from sinepost.validation.encoded import encode_cohort
 from sinepost.workflow.manifest import Manifest
 from sinepost.workflow.plan import Plan, require_files
 from sinepost.workflow.stages.synth import write_extracts
@@ -38,8 +37,8 @@ class Checked:
     cohort: Cohort | None = field(default=None, repr=False)
     variables: list[Variable] | None = field(default=None, repr=False)
     """The predictors that are complete enough to use."""
-    cost: Cost | None = None
-    """Of the main model's run from the cohort onward, if it is XGBoost and there is no problem."""
+    cost: Estimate | None = None
+    """What a run would take, if there is no problem."""
 
 
 def check(study: str | Path, *, cores: int = 1) -> Checked:
@@ -56,11 +55,7 @@ def check(study: str | Path, *, cores: int = 1) -> Checked:
     # The reader, too, reports a file that is not there.
     absent = [f"Cannot open {path}:" for path in settings.supplied_files() if not path.is_file()]
     found = [problem for problem in _listed(problems) if not problem.startswith(tuple(absent))]
-    cost = None
-    if made.cohort and made.variables and not found and settings.main_model == "xgboost":
-        rows, predictors = made.cohort.rows, made.cohort.predictors
-        encoded = encode_cohort(rows, predictors, made.variables, settings.seed, settings.folds)
-        cost = estimate_cost(encoded, settings, cores)
+    cost = None if found else estimate(settings, made, cores)
     return Checked(found, warnings, tables, settings, made.cohort, made.variables, cost)
 
 

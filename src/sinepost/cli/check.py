@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from sinepost.cli.options import StudyFile, all_cores, spare_inputs
-from sinepost.progress import duration
 
 
 def check(
@@ -38,6 +37,8 @@ def check(
     ]:
         if name in found.tables:
             print(summary(found.tables[name]), end="")
+    if found.cost:
+        print(display.cost_summary(found.cost), end="")
     if out and found.study and found.tables:
         paths = {name: out / f"{name}.csv" for name in found.tables}
         spare_inputs(paths.values(), found.study.input_files())
@@ -47,11 +48,6 @@ def check(
     # What needs doing comes last, where it stays on the screen.
     print(display.bullets("Warnings", found.warnings), end="", flush=True)
     print(display.problem_list(found.problems), end="", file=sys.stderr, flush=True)
-    if cost := found.cost:
-        print(
-            f"From the cohort on, expect about {cost.fits:,} fits, {duration(cost.seconds)} with "
-            f"--cores {cost.cores}, and {cost.memory_mb / 1000:.1f} GB of memory."
-        )
     print(display.verdict(found.problems, found.warnings, reached_cohort=bool(found.cohort)))
     if found.problems:
         raise typer.Exit(2)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from sinepost.guidance.timing import Estimate
 from sinepost.guidance.words import first_few, wrapped
+from sinepost.progress import duration
 
 ALL_HOSPITALS_UP_TO = 30
 HOSPITALS_OF_MANY = 12
@@ -70,6 +72,15 @@ def adjustment_summary(adjustments: pd.DataFrame) -> str:
         text = f"{reason} ({source}: {first_few(names, 2)})"
         lines.append(_wrapped(text, start, " " * len(start)))
     return _section("Values adjusted", lines)
+
+
+def cost_summary(cost: Estimate) -> str:
+    remarks = {"the rest": ": reading, evaluation and the report"}
+    if cost.fits and cost.memory_mb:
+        remarks["main model"] = f": {cost.fits:,} fits, in {cost.memory_mb / 1000:.1f} GB of memory"
+    parts = {**cost.seconds, "in all": sum(cost.seconds.values())}
+    lines = [f"  {duration(parts[name]):>11}  {name}{remarks.get(name, '')}" for name in parts]
+    return _section(f"Rough cost of a first run, with --cores {cost.cores}", lines)
 
 
 def hospital_summary(hospitals: pd.DataFrame) -> str:

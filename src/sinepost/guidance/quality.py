@@ -33,6 +33,8 @@ def assess(study: Study, made: Rehearsal) -> tuple[Tables, list[str]]:
         tables["flow"] = made.flow.sort_values("source", kind="stable", ignore_index=True)
     if made.decisions is not None:
         tables["predictors"] = made.decisions
+    if adjusted := [stage.adjustments for stage in (made.ingested, made.cohort) if stage]:
+        tables["adjustments"] = pd.concat(adjusted, ignore_index=True)
     if _named_by_ids(made):
         return tables, [
             "The column that names the hospital looks like an id: it has too many values, or most "
@@ -65,7 +67,7 @@ def assess(study: Study, made: Rehearsal) -> tuple[Tables, list[str]]:
         tables["hospitals"] = _by_hospital(counts, tables, concerns)
     if made.decisions is not None:
         note_dropped(made.decisions, concerns)
-    return tables, concerns.lines
+    return tables, concerns.lines + (made.analyses.warnings if made.analyses else [])
 
 
 def _named_by_ids(made: Rehearsal) -> bool:
@@ -84,7 +86,7 @@ def _of_extracts(study: Study, made: Rehearsal) -> Tables:
     if not (study.extracts and made.ingested):
         return {}
     read, links = made.ingested, made.links
-    tables = {"adjustments": read.adjustments}
+    tables = {}
     if made.outcomes:
         tables["unknown_codes"] = made.outcomes.unknown_codes
         tables["unsubmitted"] = made.outcomes.unsubmitted.rename(columns={"hospital": "cluster"})
