@@ -9,10 +9,10 @@ from sinepost.study.files import TableFile
 def read(tmp_path):
     """Read a path, or text or bytes as the file `t.csv`, with the settings given."""
 
-    def read(content, kinds, **settings):
+    def read(content, kinds, ending="", **settings):
         path = content
         if isinstance(content, str | bytes):
-            path = tmp_path / "t.csv"
+            path = tmp_path / f"t.csv{ending}"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         return open_table(TableFile(file=path, **settings), kinds).read(kinds)
 

@@ -74,7 +74,7 @@ def random_spelling(table, rng):
         quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
     ).writerows(rows)
     data = text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    return rng.choice([bytes, gzip.compress])(data), numbers
+    return data, numbers
 
 
 @pytest.mark.parametrize("seed", range(100))
@@ -83,12 +83,13 @@ def test_any_dialect_reads_back_as_the_table(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_LENGTH", rng.choice([1, 300, 10**6]))
     expected = random_table(rng)
     data, numbers = random_spelling(expected, rng)
-    (tmp_path / "t.txt").write_bytes(data)
+    name, pack = rng.choice([("t.txt", bytes), ("t.txt.gz", gzip.compress)])
+    (tmp_path / name).write_bytes(pack(data))
 
-    table = open_table(TableFile(file=tmp_path / "t.txt"), KINDS)
+    table = open_table(TableFile(file=tmp_path / name), KINDS)
 
     pd.testing.assert_frame_equal(table.read(KINDS), expected, check_exact=True)
-    assert [table.locate(row) for row in expected.index] == [f"t.txt, row {n}" for n in numbers]
+    assert [table.locate(row) for row in expected.index] == [f"{name}, row {n}" for n in numbers]
     assert len(table.read_all_text()) == len(expected)
 
 

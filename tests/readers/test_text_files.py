@@ -5,7 +5,6 @@ import lzma
 import zipfile
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from sinepost.errors import InputError
@@ -25,11 +24,7 @@ def zipped(data, names=("t.csv",)):
     return buffer.getvalue()
 
 
-def zstd(data):
-    return pa.compress(data, "zstd", asbytes=True)
-
-
-COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zipped, zstd]
+COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".ZIP": zipped}
 VARIANTS = {
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
@@ -52,8 +47,6 @@ VARIANTS = {
     "row names": '"",id,age,place\n1,007,71,Café\n2,008,,Home\n',
     "sqlcmd": CLEAN.replace("place\n", "place\n--,---,-----\n") + "\n(2 rows affected)\n",
     "notes": 'id,note,age,place,note\n007,"a,\n\n""b""",71,Café,5\'2"\n008,"Al" said,,Home,\n',
-    **{f"compressed {n}": pack(CLEAN.encode()) for n, pack in enumerate(COMPRESSORS)},
-    "zipped on a Mac": zipped(CLEAN, ["t.csv", "__MACOSX/._t.csv"]),
 }
 
 
@@ -77,10 +70,23 @@ def test_a_symbol_in_utf8_is_not_taken_for_windows_letters(read):
     assert read("a,b,c\n1,≥3,2\n", {"b": "text"})["b"].tolist() == ["≥3"]
 
 
-@pytest.mark.parametrize("pack", COMPRESSORS)
-def test_a_cut_off_archive_is_refused(refusal, pack):
-    data = pack((CLEAN + "".join(f"{n},1,a\n" for n in range(5000))).encode())
-    assert "cut off" in refusal(data[: len(data) * 3 // 4], KINDS)
+@pytest.mark.parametrize("ending", COMPRESSORS)
+def test_an_archive_is_read_only_if_whole_and_named_as_one(read, refusal, ending):
+    data = COMPRESSORS[ending]((CLEAN + "".join(f"{n},1,a\n" for n in range(5000))).encode())
+    assert len(read(data, KINDS, ending)) == 5002
+    assert "cut off" in refusal(data[: len(data) * 3 // 4], KINDS, ending=ending)
+    assert "its usual ending" in refusal(data, KINDS)
+
+
+def test_a_zip_must_hold_one_table(read, refusal):
+    assert len(read(zipped(CLEAN, ["t.csv", "__MACOSX/._t.csv"]), KINDS, ".zip")) == 2
+    assert "holds 2 files" in refusal(zipped(CLEAN, ["a.csv", "b.csv"]), KINDS, ending=".zip")
+
+
+def test_other_workbooks_are_refused_but_text_named_as_one_is_read(read, refusal):
+    assert len(read(CLEAN.encode("utf-16"), KINDS, ".xls")) == 2
+    assert "Save it as .xlsx" in refusal(b"\xd0\xcf\x11\xe0" + bytes(600), KINDS, ending=".xls")
+    assert "Save it as .xlsx" in refusal(zipped(CLEAN), KINDS, ending=".ods")
 
 
 @pytest.mark.parametrize(
@@ -130,14 +136,19 @@ def test_a_file_with_no_header_is_not_quoted_in_suggestions(refusal):
         ("", "is empty"),
         ("\n,,\n", "is empty"),
         (bytes(range(128)), "not a table"),
-        (zipped(CLEAN, ["a.csv", "b.csv"]), "holds 2 files"),
         (",".join(f"c{n}" for n in range(MAX_COLUMNS + 1)), "the limit is 20,000"),
         (CLEAN + "1,2," + "a" * 6 * delimited.MAX_ROW_LENGTH, "1,000,000 characters"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_what_is_not_a_table_within_the_limits_is_refused(refusal, content, message):
     assert message in refusal(content, KINDS)
+
+
+def test_too_many_rows_are_refused(read, refusal, monkeypatch):
+    monkeypatch.setattr("sinepost.readers.table.MAX_ROWS", 3)
+    assert len(read(CLEAN, KINDS)) == 2
+    assert "over 3 rows" in refusal(CLEAN + "009,1,a\n", KINDS)
 
 
 def test_every_absent_file_is_named(tmp_path):

@@ -118,6 +118,14 @@ def test_a_stray_cell_in_the_far_corner_is_refused(refusal, tmp_path):
     assert "row 1,048,576 and column 16,384" in refusal(tmp_path / "t.xlsx", {"age": "number"})
 
 
+def test_a_parquet_page_that_fails_its_checksum_is_refused(refusal, tmp_path):
+    path = tmp_path / "t.parquet"
+    plain = {"compression": "none", "write_statistics": False, "write_page_checksum": True}
+    pq.write_table(pa.table({"x": ["1234"]}), path, **plain)
+    path.write_bytes(path.read_bytes().replace(b"1234", b"1239"))
+    assert "damaged" in refusal(path, {"x": "number"})
+
+
 def test_the_sheet_is_found_by_its_columns_or_else_named(read, refusal, workbook):
     kinds = {"age": "number"}
     path = workbook(notes=[["About", "this"]], data=[["Age"], [71]])

@@ -65,6 +65,12 @@ def test_impossible_values_are_blanked_and_counted():
     ]
 
 
+def test_a_common_code_for_no_value_is_blanked():
+    cohort = build(visits(pulse=[999, 999, 999, 72, 99]), ["pulse"])
+
+    assert cohort.predictors["pulse"].fillna(0).tolist() == [0, 0, 0, 72, 99]
+
+
 def test_another_unit_keeps_its_values_unless_a_range_is_declared():
     frame = visits(temp=[98.6, 101.2, 37])
 

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from pyarrow import csv as arrow_csv
 from sinepost.errors import InputError
 from sinepost.readers.header import ROWS_SEARCHED, find_header
 from sinepost.readers.source import Batch, Kind
-from sinepost.readers.text_file import TextFile
+from sinepost.readers.text_file import NOT_TEXT_ADVICE, TextFile
 
 MAX_ROW_LENGTH = 1_000_000
 _BLOCK_LENGTH = 8_000_000
@@ -38,7 +38,7 @@ class DelimitedFile:
             opening = text.read(2 * MAX_ROW_LENGTH)
         lines = list(islice(io.StringIO(opening), 10 * ROWS_SEARCHED))
         if lines and "\0" in lines[0]:
-            raise InputError(f"{name} is not a table that can be read. Save it as CSV in UTF-8.")
+            raise InputError(f"{name} is not a table that can be read. {NOT_TEXT_ADVICE}")
 
         separators = [separator for separator in _SEPARATORS if separator in opening] or [","]
         splits = {separator: self._split(lines, separator) for separator in separators}
@@ -104,13 +104,19 @@ class DelimitedFile:
 
     def _parse(self, block: bytes, first_row: int, wanted: list[int]) -> tuple[Batch, int]:
         """Return a block's batch, and the number of the row after it."""
+        block = b"\n" + block
         surplus = range(len(self.header), self._width)
         # Only the whole of a row shows that it is empty.
-        may_have_empty_rows = re.search(rb'\n[\s,;|"\x1a]*?\n', b"\n" + block)
+        may_have_empty_rows = re.search(rb'\n[\s,;|"\x1a]*?\n', block)
         positions = range(self._width) if may_have_empty_rows else {0, *wanted, *surplus}
-        table, skipped = self._split_cells(block, first_row, positions)
+        gaps = self._empty_lines(block) if may_have_empty_rows else np.empty(0, np.intp)
+
+        def numbered(places: Any) -> Any:
+            return first_row + places + gaps.searchsorted(places, "right")
+
+        table, skipped = self._split_cells(block, numbered, positions)
         count = table.num_rows + len(skipped)
-        rows = first_row + np.delete(np.arange(count), skipped)
+        rows = numbered(np.delete(np.arange(count), skipped))
 
         for position in surplus:
             if (filled := _filled(table[str(position)])).any():
@@ -119,10 +125,19 @@ class DelimitedFile:
         if may_have_empty_rows:
             kept = np.logical_or.reduce([_filled(column) for column in table.columns])
             rows, columns = rows[kept], columns.filter(kept)
-        return Batch(rows, columns.columns), first_row + count
+        return Batch(rows, columns.columns), first_row + count + len(gaps)
+
+    def _empty_lines(self, block: bytes) -> NDArray[np.intp]:
+        """Return how many rows come before each. pyarrow passes over them without counting."""
+        if self._quoted:
+            quoted_cell = rf'(?m)(?:^|\x{ord(self.separator):02x})"(?:[^"]|"")*"'
+            block = pc.replace_substring_regex(pa.scalar(block), quoted_cell, "x").as_py()
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        empty = np.flatnonzero(np.diff(ends) == 1)
+        return empty - np.arange(len(empty))
 
     def _split_cells(
-        self, block: bytes, first_row: int, positions: Collection[int]
+        self, block: bytes, numbered: Callable[[int], int], positions: Collection[int]
     ) -> tuple[pa.Table, list[int]]:
         """Return the cells, and the places of the rows that were too narrow or wide but empty."""
         skipped, ragged = [], []
@@ -131,7 +146,7 @@ class DelimitedFile:
             content = row.text.strip(f' "\x1a{_SEPARATORS}')
             if content and not _ROW_COUNT.fullmatch(content):
                 ragged.append(
-                    self._ragged(first_row + row.number - 1, row.actual_columns, self._width)
+                    self._ragged(numbered(row.number - 1), row.actual_columns, self._width)
                 )
                 return "error"
             skipped.append(row.number - 1)
@@ -150,7 +165,6 @@ class DelimitedFile:
                     delimiter=self.separator,
                     quote_char='"' if has_quotes else False,
                     newlines_in_values=has_quotes,
-                    ignore_empty_lines=False,
                     invalid_row_handler=on_wrong_width,
                 ),
                 arrow_csv.ConvertOptions(

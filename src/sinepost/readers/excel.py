@@ -1,14 +1,16 @@
 """The table on one sheet of a workbook."""
 
-import io
 import re
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
+from string import ascii_letters, digits
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook
 
 from sinepost.errors import InputError
@@ -17,19 +19,25 @@ from sinepost.readers.labels import folded
 from sinepost.readers.source import Batch, Kind
 from sinepost.readers.typed_files import mixed_cells, reading
 
-MAX_SHEET_CELLS = 50_000_000
-
-Rows = list[list[Any]]
+MAX_SHEET_CELLS = 20_000_000
+MAX_UNZIPPED_BYTES = 1_000_000_000
+# A larger sheet with fewer than one cell in so many filled has a stray one.
+_SMALL_SHEET, _SPARSEST = 2_000_000, 100
+_FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]+\d+)["'][^<>]*(?<!/)>""")
 
 
 class Sheet:
     def __init__(
         self, path: Path, name: str, known_columns: Collection[str], chosen: str | None
     ) -> None:
+        with reading(name, "Excel"):
+            _require_within_limits(path, name)
         with reading(name, "Excel"), CalamineWorkbook.from_path(path) as book:
             titles = book.sheet_names
-            sheets = {
-                title: _load(book, path, title)
+            sheets: dict[str, list[Any]] = {
+                title: book.get_sheet_by_name(title).to_python(
+                    skip_empty_area=False, preserve_errors=True
+                )
                 for title in titles
                 if chosen is None or folded(title) == folded(chosen)
             }
@@ -53,7 +61,7 @@ class Sheet:
         self._rows = {
             number: row
             for number, row in enumerate(rows[position + 1 :], start=position + 2)
-            if any(str(cell).strip() for cell in row)
+            if row.count("") < len(row) and any(str(cell).strip() for cell in row)
         }
 
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
@@ -68,53 +76,25 @@ def _text(row: list[Any]) -> list[str]:
     return [cell.strip() for cell in mixed_cells(row, "text").to_pylist()]
 
 
-def _load(book: CalamineWorkbook, path: Path, title: str) -> Rows:
-    is_xml = path.suffix.lower() in (".xlsx", ".xlsm")
-    errors = _inspect(_sheet_xml(path, title), f"{path.name}, sheet {title!r}") if is_xml else {}
-    rows: Rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-    for (row, column), error in errors.items():
-        rows[row - 1][column - 1] = error
-    return rows
-
-
-def _sheet_xml(path: Path, title: str) -> bytes:
+def _require_within_limits(path: Path, name: str) -> None:
+    """calamine sets aside memory for every cell up to the last, and aborts if there is none."""
     with zipfile.ZipFile(path) as archive:
-        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        sheet = next(sheet for sheet in sheets if sheet.get("name") == title)
-        link = next(value for key, value in sheet.items() if key.endswith("}id"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-        return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
+            raise InputError(
+                f"{name} unzips to over {MAX_UNZIPPED_BYTES / 1e9:g} GB, which is the limit. "
+                "Save the table as CSV."
+            )
+        for part in (part for part in archive.namelist() if "worksheets/" in part):
+            places = pa.array(_FILLED_CELL.findall(archive.read(part)), pa.string())
+            height = pc.max(pc.ascii_ltrim(places, ascii_letters).cast(pa.int64())).as_py() or 0
+            columns = pc.ascii_rtrim(places, digits).unique().to_pylist()
+            width = max(map(_column_number, columns), default=0)
+            if height * width > min(MAX_SHEET_CELLS, _SMALL_SHEET + _SPARSEST * len(places)):
+                raise InputError(
+                    f"{name} has a sheet that reaches row {height:,} and column {width:,}. Clear "
+                    f"any stray cell. A table of over {MAX_SHEET_CELLS:,} cells must be CSV."
+                )
 
 
-def _inspect(xml: bytes, name: str) -> dict[tuple[int, int], str]:
-    """Return a sheet's error cells, such as #VALUE!, by row and column, and check its size.
-
-    calamine reads an error as a blank, and sets aside memory for every cell up to the last one.
-    """
-    claimed = re.search(rb'<dimension ref="\w+:([A-Z]+\d+)"', xml[:10_000])
-    height, width = _place(claimed[1].decode()) if claimed else (0, 0)
-    if b't="e"' not in xml and height * width <= MAX_SHEET_CELLS:
-        return {}
-    errors, height, width = {}, 0, 0
-    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
-        if element.tag.endswith("}c") and len(element) and "r" in element.attrib:
-            row, column = _place(element.attrib["r"])
-            height, width = max(height, row), max(width, column)
-            if element.get("t") == "e" and (error := element.findtext("{*}v")):
-                errors[row, column] = error
-        elif element.tag.endswith("}row"):
-            element.clear()
-    if height * width > MAX_SHEET_CELLS:
-        raise InputError(
-            f"{name} reaches row {height:,} and column {width:,}, and the limit is "
-            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell, or save the table as CSV."
-        )
-    return errors
-
-
-def _place(reference: str) -> tuple[int, int]:
-    """Return the row and column of a reference such as AB12, counting from 1."""
-    letters = reference.rstrip("0123456789")
-    column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-    return int(reference[len(letters) :]), column
+def _column_number(letters: str) -> int:
+    return reduce(lambda number, letter: 26 * number + ord(letter) - 64, letters.upper(), 0)

@@ -1,4 +1,4 @@
-"""Telling a file's format from its first bytes and its name."""
+"""Telling a file's format from its name."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -16,18 +16,21 @@ def open_source(
 ) -> Source:
     try:
         with path.open("rb") as file:
-            signature = file.read(11)
+            opening = file.read(4)
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the file's path.") from None
-    suffix = path.suffix.lower()
-    if signature.startswith(b"PAR1\x15") or suffix == ".parquet":
-        return ParquetFile(path, name)
-    if signature == b"<stata_dta>" or suffix == ".dta":
-        return StataFile(path, name)
-    # Some systems export plain text under the name .xls.
-    is_binary = signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    if is_binary and suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        return Sheet(path, name, known_columns, settings.sheet)
+    match path.suffix.lower():
+        case ".parquet" | ".pq":
+            return ParquetFile(path, name)
+        case ".dta":
+            return StataFile(path, name)
+        case ".xlsx" | ".xlsm":
+            return Sheet(path, name, known_columns, settings.sheet)
+        # Some systems export plain text under the name .xls.
+        case ".xls" | ".xlsb" | ".ods" if opening in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            raise InputError(
+                f"{name} is a kind of workbook that is not read. Save it as .xlsx or CSV."
+            )
     return DelimitedFile(path, name, known_columns, settings.quoted)
 
 

@@ -32,6 +32,7 @@ from sinepost.study.files import TableFile, TableFormat
 __all__ = ["Kind", "Table", "offset_column", "open_table", "table_of_frame"]
 
 MAX_COLUMNS = 20_000
+MAX_ROWS = 100_000_000
 MAX_LEVELS = 20_000
 _ROWS_NAMED = 3
 
@@ -263,6 +264,11 @@ def _gather(
     rows = [np.empty(0, np.int64)]
     for batch in source.batches(wanted):
         rows.append(batch.rows)
+        if len(batch.rows) and batch.rows[-1] > MAX_ROWS:
+            raise InputError(
+                f"{source.name} has over {MAX_ROWS:,} rows, which is the limit. Export only the "
+                "rows that the study needs."
+            )
         problems = []
         for (position, kind), column in zip(wanted.items(), batch.columns, strict=True):
             try:

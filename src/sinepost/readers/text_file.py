@@ -12,11 +12,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from sinepost.errors import InputError
 
+NOT_TEXT_ADVICE = (
+    "Save it as CSV in UTF-8. Any other kind of file must have its usual ending, such as "
+    ".xlsx or .gz."
+)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 # zipfile raises RuntimeError for a password or a method that it lacks.
@@ -41,43 +44,37 @@ class TextFile:
     @contextmanager
     def _bytes(self) -> Iterator[Any]:
         try:
-            with self._decompressed() as stream:
+            with _OPENERS.get(self._path.suffix.lower(), open)(self._path, "rb") as stream:
                 yield stream
         except UnicodeError:
             raise InputError(
-                f"{self._name} is not all in one of the encodings UTF-8, UTF-16 and Windows-1252. "
-                "Save it again as CSV in UTF-8."
+                f"{self._name} is not text in one of the encodings UTF-8, UTF-16 and Windows-1252. "
+                f"{NOT_TEXT_ADVICE}"
             ) from None
         except _DAMAGED:
             raise InputError(
                 f"{self._name} is cut off, damaged or locked with a password. Get a fresh copy."
             ) from None
 
-    def _decompressed(self) -> Any:
-        with self._path.open("rb") as file:
-            signature = file.read(6)
-        if signature.startswith(b"\x1f\x8b"):
-            return gzip.open(self._path)
-        if signature.startswith(b"BZh") and signature[4:] == b"1A":
-            return bz2.open(self._path)
-        if signature.startswith(b"\xfd7zXZ"):
-            return lzma.open(self._path)
-        if signature.startswith(b"\x28\xb5\x2f\xfd"):
-            return pa.input_stream(str(self._path), compression="zstd")
-        if signature.startswith(b"PK\x03\x04"):
-            return self._only_member()
-        return self._path.open("rb")
 
-    def _only_member(self) -> Any:
-        with zipfile.ZipFile(self._path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith(("/", ".DS_Store"))]
-            names = [name for name in names if not name.startswith("__MACOSX/")]
-            if len(names) != 1:
-                raise InputError(
-                    f"{self._name} holds {len(names)} files, not one. Unzip it, and name the "
-                    "table's own file or files. A workbook's name must end in .xlsx."
-                )
-            return archive.open(names[0])
+def _only_member(path: Path, _: str) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith(("/", ".DS_Store"))]
+        names = [name for name in names if not name.startswith("__MACOSX/")]
+        if len(names) != 1:
+            raise InputError(
+                f"{path.name} holds {len(names)} files, not one. Unzip it, and name the table's "
+                "own file or files."
+            )
+        return archive.open(names[0])
+
+
+_OPENERS: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _only_member,
+}
 
 
 def _sample(stream: Any) -> bytes:

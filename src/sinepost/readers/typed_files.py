@@ -34,7 +34,10 @@ class ParquetFile:
     def _open(self) -> Iterator[Any]:
         from pyarrow import parquet
 
-        with reading(self.name, "Parquet"), parquet.ParquetFile(self._path) as file:
+        with (
+            reading(self.name, "Parquet"),
+            parquet.ParquetFile(self._path, page_checksum_verification=True) as file,
+        ):
             yield file
 
     def batches(self, wanted: Mapping[int, Kind]) -> Iterator[Batch]:
@@ -47,6 +50,8 @@ class ParquetFile:
                 rows = done + 1 + np.arange(batch.num_rows)
                 yield Batch(rows, [_without_unused(batch[name]) for name in names])
                 done += batch.num_rows
+            if done != file.metadata.num_rows:  # pyarrow passes over a page of unknown type
+                raise EOFError
 
 
 class StataFile:
@@ -86,7 +91,7 @@ class DataFrame:
         for position, kind in wanted.items():
             try:
                 columns.append(_frame_column(self._frame.iloc[:, position], kind))
-            except (pa.ArrowException, UnicodeError):
+            except pa.ArrowException:
                 raise InputError(unreadable_cells(self, self.header[position])) from None
         yield Batch(np.arange(len(self._frame)) + 1, columns)
 
@@ -133,7 +138,14 @@ def _without_unused(column: pa.Array) -> pa.Array:
 def mixed_cells(cells: Iterable[Any], kind: Kind) -> pa.Array:
     """Return cells of any Python types as text that reads back as the same values."""
     as_number = kind in NUMBER_KINDS
-    return pa.array([_cell_text(cell, as_number) for cell in cells], pa.string())
+    return pa.array([_cell_bytes(cell, as_number) for cell in cells], pa.string())
+
+
+def _cell_bytes(cell: Any, as_number: bool) -> bytes:
+    try:
+        return _cell_text(cell, as_number).encode(errors="backslashreplace")
+    except (ValueError, TypeError, OverflowError):  # such as an integer of 5,000 digits
+        return "\ufffd".encode()
 
 
 def _cell_text(cell: Any, as_number: bool) -> str:

@@ -28,7 +28,7 @@ def within_ranges(frame: pd.DataFrame, possible: Ranges, adjustments: Adjustment
         if not limits:
             continue
         outside = (column < limits[0]) | (column > limits[1])
-        if 2 * outside.sum() > column.count():
+        if name in declared and 2 * outside.sum() > column.count():
             problems.append(
                 f"Most values of {name} are outside {limits[0]:g} to {limits[1]:g}. Check its "
                 f"unit, or change variables.{name}.possible."

@@ -11,7 +11,7 @@ from sinepost.readers.table import Kind, Table, open_table
 from sinepost.records.adjustments import Adjustments
 from sinepost.records.cohort import Cohort, assemble_cohort
 from sinepost.records.flow import Flow
-from sinepost.records.followup import Followed, follow_up
+from sinepost.records.follow_up import Followed, follow_up
 from sinepost.records.hospitals import one_spelling
 from sinepost.records.ranges import Ranges
 from sinepost.study.cohort import CohortColumns, Criterion, ReadyCohort
@@ -56,7 +56,12 @@ def read_ready(
     role_kinds = ROLE_KINDS.copy()
     if columns.outcome_over is not None:
         role_kinds["outcome"] = "number"
-    frame = table.read({column: role_kinds[role] for role, column in roles.items()} | kinds)
+    read = {column: role_kinds[role] for role, column in roles.items()} | kinds
+    for criterion in columns.include:
+        if folded(criterion.column) not in map(folded, read):
+            read[criterion.column] = _kind_tested(criterion)
+    frame = table.read(read)
+    in_hand = {(folded(name), kind): frame[name] for name, kind in read.items()}
     rows = pd.DataFrame({role: frame[column] for role, column in roles.items()})
 
     adjustments = Adjustments("cohort")
@@ -67,7 +72,9 @@ def read_ready(
 
     flow = Flow("cohort", len(rows), start="Rows read")
     for criterion in columns.include:
-        _apply(criterion, table, flow)
+        name, kind = criterion.column, _kind_tested(criterion)
+        column = in_hand.get((folded(name), kind))
+        _apply(criterion, table.read({name: kind})[name] if column is None else column, flow)
     flow.exclude("No hospital", rows["cluster"].isna())
     eligible, followed = flow.kept, None
     if columns.follow_up and eligible.any():
@@ -111,9 +118,12 @@ def _require_one_part_each(roles: dict[str, str], predictors: list[str]) -> None
         raise InputError(*problems)
 
 
-def _apply(criterion: Criterion, table: Table, flow: Flow) -> None:
+def _kind_tested(criterion: Criterion) -> Kind:
+    return "number" if criterion.values is None else "category"
+
+
+def _apply(criterion: Criterion, column: pd.Series, flow: Flow) -> None:
     name = criterion.column
-    column = table.read({name: "number" if criterion.values is None else "category"})[name]
     flow.exclude(f"{name} is blank", column.isna())
     if criterion.values is not None:
         allowed = [category_label(value, column.cat.categories) for value in criterion.values]

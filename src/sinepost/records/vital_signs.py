@@ -11,6 +11,8 @@ from sinepost.records.candidates import AGE, NEXT, PREVIOUS_CONTACT
 from sinepost.study.ambulance_layouts import KNOWN
 
 _USUALLY = 0.99
+# Outside a range, these are no sign of another unit, however common they are.
+_CODES_FOR_NO_VALUE = (-999, -99, -9, -8, -1, 0, 99, 888, 998, 999, 9999)
 _LOWEST_MEDIANS = {"beats/min": 40, "breaths/min": 8, "mmHg": 30, "%": 50}
 
 
@@ -23,9 +25,11 @@ class Measurement(NamedTuple):
         """A temperature may be in Fahrenheit, `hr` the hour, and pain a yes or no."""
         if self.possible is None:
             return True
+        within = (values >= self.possible[0]) & (values <= self.possible[1])
+        telling = within | ~np.isin(values, _CODES_FOR_NO_VALUE)
+        values, within = values[telling], within[telling]
         if np.isin(values, (0, 1)).all():
             return False
-        within = (values >= self.possible[0]) & (values <= self.possible[1])
         lowest_median = _LOWEST_MEDIANS.get(self.unit, 0)
         return bool(within.mean() >= _USUALLY and np.median(values) >= lowest_median)
 

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
-from sinepost.records.followup_gaps import unsent_months
-from sinepost.records.followup_records import DatedRecords, Mask, read_records
+from sinepost.records.follow_up_gaps import unsent_months
+from sinepost.records.follow_up_records import DatedRecords, Mask, read_records
 from sinepost.records.identifiers import shared_numbers, without_placeholders
 from sinepost.study.follow_up import CodeList, FollowUp
 

@@ -156,7 +156,7 @@ def test_a_hospital_that_sent_nothing_is_unknown_throughout(follow):
     ready = follow(admissions=without("Westmoor", "2000", "2030"))
 
     assert set(ready.cohort.rows["cluster"]) == {"Northgate", "Riverside"}
-    assert set(ready.followed.unsent["cluster"]) == {"WESTMOOR"}
+    assert set(ready.followed.unsent["cluster"]) == {"Westmoor"}
 
 
 def test_the_slow_start_of_a_long_window_is_not_taken_for_missing_records(follow):
