@@ -234,7 +234,7 @@ def test_an_updates_episodes_less_the_later_ones_or_from_the_cohort_give_no_smal
     checker.learn(tables["describe/clusters"], axis="cluster")
     checker.learn(tables["update/overall"], learnt)
     checker.learn(tables["update/periods"], learnt, "period")
-    checker.learn(tables["update/sites"], learnt, "cluster")
+    checker.learn(tables["update/clusters"], learnt, "cluster")
     checker.learn(tables["update/comparison"][:1], later)
 
     margins = (["learnt", *by, "outcome"] for by in ([], ["period"], ["cluster"]))

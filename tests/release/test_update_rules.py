@@ -38,7 +38,7 @@ def test_coefficients_stay_inside(private, released):
     }
 
 
-@pytest.mark.parametrize("name", ["overall", "periods", "sites", "comparison", "tracking"])
+@pytest.mark.parametrize("name", ["overall", "periods", "clusters", "comparison", "tracking"])
 def test_a_ratio_gives_back_only_the_rounded_events(private, released, name):
     exact, shown = private[name], released[f"update/{name}"]
     events = (shown["oe"] * exact["events"] / exact["oe"]).dropna()

@@ -133,6 +133,12 @@ def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
     assert block(made, "forest-oe")
     assert block(changed(made, {"evaluate/performance": few}), "forest-c") is None
     assert "Median of 350 models 900" in said
+    with house_style():
+        forest = block(made, "forest-oe")
+        assert (
+            sum(len(line.get_xdata()) for line in forest.draw().lines if line.get_ms() < 2) == 200
+        )
+    assert len(forest.table) == 351
     assert "by-cluster" in [table.name for table in compose(made)[-2].blocks]
 
 

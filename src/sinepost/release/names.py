@@ -67,11 +67,11 @@ class Names:
             if column in HOSPITAL_COLUMNS:
                 table = self._rename_hospitals(table, column)
             else:
-                change = self._in_own_words if column in _OWN_COLUMNS else self._in_label
-                change = self._in_step if column == "step" else change
-                texts = table[column].dropna().unique()
-                changed = {text: new for text in texts if (new := change(text)) != text}
-                table = table.assign(**{column: table[column].replace(changed)})
+                texts = {
+                    text: self._in_cell(text, column) for text in table[column].dropna().unique()
+                }
+                if any(text != new for text, new in texts.items()):
+                    table = table.assign(**{column: table[column].map(texts)})
         return table
 
     def in_account(self, account: dict[str, Any]) -> dict[str, Any]:
@@ -131,6 +131,11 @@ class Names:
         in_order = pd.Index(sorted(names.dropna().unique(), key=numbers_in_order), dtype="str")
         order = in_order.get_indexer(names).argsort(kind="stable")
         return table.assign(**{column: names}).iloc[order]
+
+    def _in_cell(self, text: str, column: str) -> str:
+        if column == "step":
+            return self._in_step(text)
+        return self._in_own_words(text) if column in _OWN_COLUMNS else self._in_label(text)
 
     def _in_label(self, text: str) -> str:
         return self._hospitals_in_prose.replaced(self._rare_variables.replaced(text))

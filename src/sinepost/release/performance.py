@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from sinepost.release.cells import Cells, blanked, significant
 from sinepost.release.patients import with_outcomes
+from sinepost.release.rule import ENDS
 from sinepost.release.screen import OUTCOMES, Screen, WithheldError, merged_name, with_non_events
 from sinepost.stats.measures import ratio_to_expected
 from sinepost.stats.sample import Mask, divide
@@ -15,7 +16,6 @@ from sinepost.validation.errors import ERROR_RATES, confusion_of, with_rates
 from sinepost.validation.measures import MEASURES
 from sinepost.validation.pool import pool_rates
 
-ENDS = ("", "_lower", "_upper")
 POOLED = ["estimate", "lower", "upper", "pi_lower", "pi_upper", "tau2", "i2"]
 
 _MEASURES = [f"{measure}{end}" for measure in MEASURES for end in ENDS]

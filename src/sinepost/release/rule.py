@@ -15,9 +15,12 @@ TOTAL = {"n": lambda table: table["events"] + table["non_events"]}
 """For `derived`, beside `OUTCOMES`."""
 
 
+ENDS = ("", "_lower", "_upper")
+
+
 def with_intervals(**places: int) -> dict[str, int]:
     """For `statistics`: each measure with its `_lower` and `_upper`."""
-    return {name + end: n for name, n in places.items() for end in ("", "_lower", "_upper")}
+    return {name + end: n for name, n in places.items() for end in ENDS}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from sinepost.report.wording import (
 MOST_NAMED = 30
 """With more clusters than this, they are drawn in order of their estimates, without names."""
 
-_UNNAMED_ROWS = 15
+_UNNAMED_ROWS, _MOST_DRAWN = 15, 200
 _INTERVAL = ["estimate", "lower", "upper"]
 _PREDICTION = ["pi_lower", "pi_upper"]
 
@@ -50,6 +50,9 @@ def forest(
         "The bar is the 95% prediction interval.": elsewhere,
         f"The {unit}s that have an estimate are drawn in order, and a triangle marks one beyond "
         "the axis.": len(own) > MOST_NAMED,
+        f"Only {_MOST_DRAWN} are drawn, evenly spaced from the lowest to the highest.": (
+            own["estimate"].count() > _MOST_DRAWN
+        ),
     }
     return Figure(
         f"forest-{column.replace('_', '-')}",
@@ -75,8 +78,10 @@ def _plot(measure: Measure, own: pd.DataFrame, summary: pd.Series, unit: str) ->
     crowded = len(own) > MOST_NAMED
     if crowded:
         own = own.dropna(subset="estimate").sort_values("estimate", kind="stable")
-        labels, rows = [""] * _UNNAMED_ROWS, np.linspace(0, _UNNAMED_ROWS - 1, len(own))
+        labels = [""] * _UNNAMED_ROWS
         labels[_UNNAMED_ROWS // 2] = f"{len(own):,} {unit}s"
+        own = own.iloc[np.linspace(0, len(own) - 1, min(len(own), _MOST_DRAWN), dtype=int)]
+        rows = np.linspace(0, _UNNAMED_ROWS - 1, len(own))
     else:
         labels, rows = list(own["cluster"]), np.arange(len(own), dtype=float)
     foot = len(labels) + 1

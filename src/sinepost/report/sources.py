@@ -25,7 +25,7 @@ class Sources:
         if table is None or table.empty:
             return None
         nullable = [c for c, kind in table.dtypes.items() if kind.name.startswith(("Int", "Float"))]
-        return table.astype(dict.fromkeys(nullable, float))
+        return table.assign(**{column: table[column].astype(float) for column in nullable})
 
     def pooled(self, name: str) -> pd.DataFrame | None:
         """Return a table with a row for each `measure`, indexed by it."""

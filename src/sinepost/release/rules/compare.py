@@ -8,8 +8,7 @@ import pandas as pd
 from sinepost.release.bands import cuts_of, main_cuts, merged_deciles
 from sinepost.release.cells import Counts, blanked
 from sinepost.release.patients import with_outcomes
-from sinepost.release.performance import ENDS
-from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule, with_intervals
+from sinepost.release.rule import AS_IT_IS, ENDS, OUTCOMES, Rule, with_intervals
 from sinepost.release.screen import Screen, with_non_events
 from sinepost.stats.sample import Mask, divide
 from sinepost.stats.thresholds import CELLS

@@ -10,8 +10,7 @@ from sinepost.analyses.points.totals import RATES, bands_table, cut_offs_table, 
 from sinepost.release import performance
 from sinepost.release.bands import cuts_of, main_cuts
 from sinepost.release.cells import significant
-from sinepost.release.performance import ENDS
-from sinepost.release.rule import AS_IT_IS, OUTCOMES, Rule
+from sinepost.release.rule import AS_IT_IS, ENDS, OUTCOMES, Rule
 from sinepost.release.rules import results
 from sinepost.release.screen import TOO_FEW, Screen, WithheldError, with_non_events
 from sinepost.stats.thresholds import CELLS

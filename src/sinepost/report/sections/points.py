@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from sinepost.report import wording as w
 from sinepost.report.blocks import Columns, Figure, Section, Table
 from sinepost.report.drawing import ACCENT, INK, new_axes, tick_numbers
+from sinepost.report.forest import MOST_NAMED
 from sinepost.report.measures import MEASURES, Measure
 from sinepost.report.plots import add_legend, interval_plot
 from sinepost.report.sections import points_tables as tables
@@ -26,7 +27,6 @@ _SELECTION = {
 }
 _NOTABLE_LOSS = 0.02
 _NOTABLE_MISFIT = 0.03
-_MOST_DRAWN = 40
 
 
 def section(sources: Sources) -> Section | None:
@@ -80,12 +80,11 @@ def _finding(sources: Sources, facts: pd.Series | None) -> str:
         f"statistic of {c} among patients that it was not derived from."
     )
     if (loss := _main_loss(sources)) is not None:
-        way, ends = "higher", loss[["estimate", "lower", "upper"]]
-        if loss["estimate"] < 0:
-            way, ends = "lower", -loss[["estimate", "upper", "lower"]]
+        gap, lower, upper = loss[["estimate", "lower", "upper"]]
+        way, lower, upper = ("lower", -upper, -lower) if gap < 0 else ("higher", lower, upper)
         words += (
             f" On the same patients, the C of {_main_name(sources)} was {way} by "
-            f"{w.with_interval(*ends, digits=3)}."
+            f"{w.with_interval(abs(gap), lower, upper, 3)}."
         )
     return words
 
@@ -210,7 +209,7 @@ def _loss_figure(sources: Sources) -> Figure | None:
     if each is None or pooled is None:
         return None
     each = each[each["against"] == "main"].dropna(subset="estimate")
-    if not 1 < len(each) <= _MOST_DRAWN:
+    if not 1 < len(each) <= MOST_NAMED:
         return None
     margin = NORMAL_QUANTILE * each["se"].replace(0, np.nan)
     table = each.assign(lower=each["estimate"] - margin, upper=each["estimate"] + margin)

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from sinepost.report.blocks import Block, Columns, Figure, Table
+from sinepost.report.forest import MOST_NAMED
 from sinepost.report.measures import measure_columns
 from sinepost.report.sections import update_figures as figures
 from sinepost.report.sections.update_words import drift_statement, level_statement
@@ -17,19 +18,23 @@ _READING = "Lines are 95% confidence intervals, and dashes mark the ideal."
 def blocks(sources: Sources) -> list[Block | None]:
     drawn: list[Block | None] = [drift_statement(sources), level_statement(sources)]
     tables: list[Block | None] = []
-    for name, column, noun in (("periods", "period", "period"), ("sites", "cluster", sources.unit)):
+    for name, column, noun in (
+        ("periods", "period", "period"),
+        ("clusters", "cluster", sources.unit),
+    ):
         table = sources.get(f"update/{name}")
-        if table is None or (len(table) == 1 and name == "sites"):
+        if table is None or (len(table) == 1 and name == "clusters"):
             continue
         title = f"The unchanged model in each {noun}"
-        shown, changed = table, None
         if name == "periods":
             shown = figures.without_stubs(table)
             changed = _place_of_drift(sources, shown[column])
+            left_out = " A period with very few episodes is only in the table."
+        else:
+            shown, changed = table.loc[table["n"].nlargest(MOST_NAMED).index].sort_index(), None
+            left_out = f" Only the {MOST_NAMED} largest are drawn."
         legend = _READING + " The upright line is the best date for the drift." * bool(changed)
-        legend += " A period with very few episodes is only in the table." * (
-            len(shown) < len(table)
-        )
+        legend += left_out * (len(shown) < len(table))
         draw = partial(figures.measures_by, shown, shown[column], changed)
         drawn.append(Figure(f"update-{name}", title, legend, draw, shown))
         cells: Columns = {

@@ -15,6 +15,7 @@ from sinepost.report.drawing import (
     COLOURS,
     FAINT,
     INK,
+    LONGEST_NAME,
     WIDTH,
     new_axes,
     shortened,
@@ -26,7 +27,7 @@ from sinepost.report.sections.update_words import METHODS
 
 SHOWN = ("oe", "intercept", "slope", "c", "brier")
 MOST_PATHS = 12
-_TICKS, _MOST_NAMES = 5, 30
+_TICKS = 5
 
 _STYLES: dict[str, dict[str, Any]] = {
     method: {"color": colour, "marker": marker, "label": METHODS[method], "ms": 3, "lw": width}
@@ -43,11 +44,10 @@ def without_stubs(periods: pd.DataFrame) -> pd.DataFrame:
 
 def measures_by(table: pd.DataFrame, names: pd.Series, changed: float | None = None) -> Axes:
     """Draw a panel for each measure. `changed` is where to mark drift, in rows."""
-    upright = "cluster" in table and _TICKS < len(table) <= _MOST_NAMES
-    panels, at = (
-        _grid(len(SHOWN), 1, inches=0.95, below=0.9 if upright else 0.3),
-        np.arange(len(table)),
-    )
+    upright = "cluster" in table
+    longest = min(names.str.len().max(), LONGEST_NAME)
+    panels = _grid(len(SHOWN), 1, inches=0.95, below=0.25 + 0.07 * longest * upright)
+    at = np.arange(len(table))
     for axes, name in zip(panels, SHOWN, strict=True):
         measure = MEASURES[name]
         value, lower, upper = (
@@ -62,8 +62,10 @@ def measures_by(table: pd.DataFrame, names: pd.Series, changed: float | None = N
             axes.axvline(changed, color=COLOURS[1], lw=0.8)
         axes.set_title(measure.label, loc="left", size=8, pad=2)
         axes.set(xlim=(-0.6, len(at) - 0.4), xticks=[])
-    _name_ticks(panels[-1], names, _MOST_NAMES if upright else _TICKS)
-    panels[-1].tick_params("x", labelrotation=90 * upright)
+    if upright:
+        panels[-1].set_xticks(at, list(map(shortened, names)), size=7.5, rotation=90)
+    else:
+        _tick_periods(panels[-1], names)
     return panels[0]
 
 
@@ -75,7 +77,7 @@ def tracking(table: pd.DataFrame) -> Axes:
     axes.axhline(1, color=FAINT, lw=0.8, ls="--", zorder=0.5)
     axes.set_ylabel(MEASURES["oe"].label)
     tick_numbers(axes.yaxis)
-    _name_ticks(axes, wide.index.to_series())
+    _tick_periods(axes, wide.index.to_series())
     _legend_above(axes)
     return axes
 
@@ -148,9 +150,9 @@ def _grid(rows: int, columns: int, inches: float, below: float = 0.3) -> list[Ax
     return list(grid.flat)
 
 
-def _name_ticks(axes: Axes, names: pd.Series, most: int = _TICKS) -> None:
-    at = np.arange(0, len(names), math.ceil(len(names) / most))
-    axes.set_xticks(at, [shortened(name, 11) for name in names.iloc[at]], size=7.5)
+def _tick_periods(axes: Axes, names: pd.Series) -> None:
+    at = np.arange(0, len(names), math.ceil(len(names) / _TICKS))
+    axes.set_xticks(at, list(names.iloc[at]), size=7.5)
 
 
 def _legend_above(axes: Axes) -> None:
