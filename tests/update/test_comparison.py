@@ -140,6 +140,7 @@ def test_no_prediction_uses_an_outcome_before_its_date(flipped_from):
 )
 def test_dynamic_updates_follow_the_schedule(schedule, changes):
     frame = stream().assign(**dict.fromkeys(TMACS, 1))
+    frame.loc[:9, "ami"] = 1  # so that the first review has events enough
 
     rows = update(frame, schedule=schedule, compare_from="2016-06-01").predictions
 
@@ -303,3 +304,16 @@ def test_the_bootstraps_quick_refit_agrees_with_the_guarded_one(fault):
 
     guarded = fit_logistic(x[:, None], events).coefficients
     assert found == pytest.approx(guarded, rel=1e-5, abs=1e-5)
+
+
+def test_a_review_that_knows_of_under_ten_events_changes_no_risk():
+    frame = stream(3000)
+    early = frame["arrived"] < frame["arrived"].min() + pd.Timedelta(days=45)
+    frame.loc[early, "ami"] = 0
+
+    found = update(frame, compare_from=str(frame["arrived"].min().date()))
+
+    risks = found.predictions
+    half_a_year = risks["time"] < frame["arrived"].min() + pd.Timedelta(days=170)
+    assert risks["dynamic"][half_a_year].tolist() == risks["unchanged"][half_a_year].tolist()
+    assert (risks["dynamic"] != risks["unchanged"]).iloc[-1]

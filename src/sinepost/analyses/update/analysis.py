@@ -47,7 +47,7 @@ class Updated(Findings):
     overall: pd.DataFrame
     """The unchanged model's performance. The next two have it by period and by hospital."""
     periods: pd.DataFrame
-    sites: pd.DataFrame
+    clusters: pd.DataFrame
     drift: pd.DataFrame
     comparison: pd.DataFrame
     """Each method on the later episodes. The next four look closer at the same ones."""
@@ -123,7 +123,9 @@ def _unchanged(batch: Batch) -> Tables:
     return {
         "overall": comparison.performance(stream, log_odds, "unchanged", "method"),
         "periods": comparison.performance(stream, log_odds, periods, "period"),
-        "sites": comparison.performance(stream, log_odds, stream.rows["cluster"].array, "cluster"),
+        "clusters": comparison.performance(
+            stream, log_odds, stream.rows["cluster"].array, "cluster"
+        ),
         "drift": drift_tests(stream, log_odds, settings.false_alarm_rate),
     }
 

@@ -95,6 +95,5 @@ class Batch:
 
     @cached_property
     def _dynamic(self) -> tuple[Course, Estimate]:
-        started = np.datetime64(self.before.first_time, "D") if self.before else self.stream.day[0]
         schedule = self.settings.schedule
-        return dynamic_course(self.belief, self.stream, started, schedule, self.delay_days)
+        return dynamic_course(self.belief, self.stream, self.before, schedule, self.delay_days)

@@ -30,21 +30,23 @@ def drift_tests(stream: Stream, log_odds: Floats, false_alarm_rate: float) -> pd
     stream, log_odds = stream[mixed], log_odds[mixed]
     if not can_fit(stream) or stream.day[0] == stream.day[-1]:
         return pd.DataFrame(columns=TABLES["drift"])
-    site, names = stream.rows["cluster"].factorize(sort=True)
-    level, slope = _scores(stream.outcome, log_odds.clip(-SUREST_LOG_ODDS, SUREST_LOG_ODDS), site)
+    cluster, names = stream.rows["cluster"].factorize(sort=True)
+    level, slope = _scores(
+        stream.outcome, log_odds.clip(-SUREST_LOG_ODDS, SUREST_LOG_ODDS), cluster
+    )
     risk = expit(log_odds)
 
-    events = np.bincount(site, stream.outcome)
-    judged = np.minimum(events, np.bincount(site) - events) >= FEWEST_OF_EACH_OUTCOME
+    events = np.bincount(cluster, stream.outcome)
+    judged = np.minimum(events, np.bincount(cluster) - events) >= FEWEST_OF_EACH_OUTCOME
     everyone = np.arange(len(stream))
     tests = [(None, "level", level, everyone, 0.5), (None, "slope", slope, everyone, 0.25)]
     if len(names) > 1:
-        by_site = np.split(site.argsort(kind="stable"), Runs(np.bincount(site)).starts[1:])
+        by_cluster = np.split(cluster.argsort(kind="stable"), Runs(np.bincount(cluster)).starts[1:])
         share = 0.25 / max(judged.sum(), 1)
-        tests += [(names[n], "level", level, by_site[n], share) for n in np.flatnonzero(judged)]
+        tests += [(names[n], "level", level, by_cluster[n], share) for n in np.flatnonzero(judged)]
 
     rows = []
-    for cluster, aspect, score, members, share in tests:
+    for name, aspect, score, members, share in tests:
         p, cut, rose = _excursion(stream, score, members)
         p, first_after = min(p / share, 1), stream.day[members[min(cut, len(members) - 1)]]
         sides = members[:cut], members[cut:]
@@ -53,28 +55,28 @@ def drift_tests(stream: Stream, log_odds: Floats, false_alarm_rate: float) -> pd
         when = str(first_after.astype("datetime64[M]")), "rose" if rose else "fell"
         moved = p < false_alarm_rate
         details = [*when, *ratios, *observed] if moved else [None, None, *[np.nan] * 4]
-        rows.append([cluster, aspect, p, moved, *details])
+        rows.append([name, aspect, p, moved, *details])
     return pd.DataFrame(rows, columns=TABLES["drift"])
 
 
-def _scores(outcome: Floats, log_odds: Floats, site: Integers) -> tuple[Floats, Floats]:
+def _scores(outcome: Floats, log_odds: Floats, cluster: Integers) -> tuple[Floats, Floats]:
     """Return each episode's score for its hospital's intercept, and for the slope given those.
 
     The intercepts are profiled out, so the time does not grow with the number of hospitals.
     """
-    order, sites = site.argsort(kind="stable"), Runs(np.bincount(site))
-    centred = log_odds - (np.bincount(site, log_odds) / sites.sizes)[site]
-    intercepts = logit(np.bincount(site, outcome) / sites.sizes)[:, None]
+    order, clusters = cluster.argsort(kind="stable"), Runs(np.bincount(cluster))
+    centred = log_odds - (np.bincount(cluster, log_odds) / clusters.sizes)[cluster]
+    intercepts = logit(np.bincount(cluster, outcome) / clusters.sizes)[:, None]
 
     def given(slope: float) -> tuple[float, Floats, Floats, Floats]:
         """Return the log likelihood, and each episode's residual, variance and centred log odds."""
         nonlocal intercepts
-        rows = Logistic(sites, outcome[order], slope * centred[order], np.ones(len(site)))
+        rows = Logistic(clusters, outcome[order], slope * centred[order], np.ones(len(cluster)))
         intercepts, top = maximise(rows.intercept_only, intercepts)
-        fitted = expit(intercepts[site, 0] + slope * centred)
+        fitted = expit(intercepts[cluster, 0] + slope * centred)
         variance = fitted * (1 - fitted) + 1e-300
-        centre = np.bincount(site, variance * centred) / np.bincount(site, variance)
-        return top.value.sum(), outcome - fitted, variance, centred - centre[site]
+        centre = np.bincount(cluster, variance * centred) / np.bincount(cluster, variance)
+        return top.value.sum(), outcome - fitted, variance, centred - centre[cluster]
 
     def profile(position: Floats) -> Expansion:
         slope = position.item()

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sinepost.analyses.update.bookmark import Bookmark
 from sinepost.analyses.update.comparison import normal_limits
 from sinepost.analyses.update.dynamic import Belief
 from sinepost.analyses.update.schedule import last_dynamic_update, last_static_update
-from sinepost.analyses.update.static import Estimate, Static
+from sinepost.analyses.update.static import FEWEST_OF_EACH_OUTCOME, Estimate, Static
 from sinepost.analyses.update.stream import Days, Stream
 from sinepost.stats.sample import Floats
 from sinepost.study.update import Schedule
@@ -54,10 +55,16 @@ def static_course(
 
 
 def dynamic_course(
-    belief: Belief, stream: Stream, started: np.datetime64, schedule: Schedule, delay_days: int
+    belief: Belief, stream: Stream, before: Bookmark | None, schedule: Schedule, delay_days: int
 ) -> tuple[Course, Estimate]:
     """Also return the estimate once every episode has been learnt."""
+    started = np.datetime64(before.first_time, "D") if before else stream.day[0]
     days = np.unique(last_dynamic_update(np.unique(stream.day), started, schedule))
-    trace = belief.follow(stream, np.append(stream.known_by(days, delay_days), len(stream)))
+    known = stream.known_by(days, delay_days)
+    if not before:
+        # It waits as a static update does, or a few quiet days could set a quarter's risks.
+        events = np.append(0, stream.outcome.cumsum())[known]
+        known[np.minimum(events, known - events) < FEWEST_OF_EACH_OUTCOME] = 0
+    trace = belief.follow(stream, np.append(known, len(stream)))
     course = Course(days, trace.coefficients[:-1], trace.errors[:-1])
     return course, (trace.coefficients[-1], trace.covariance)

@@ -20,7 +20,7 @@ TABLES = {
     "flow": ["source", "step", "removed", "remaining"],
     "overall": _PERFORMANCE,
     "periods": ["period", *_PERFORMANCE],
-    "sites": ["cluster", *_PERFORMANCE],
+    "clusters": ["cluster", *_PERFORMANCE],
     "drift": [
         *("cluster", "aspect", "p", "moved", "month", "direction"),
         *("oe_before", "oe_after", "events_before", "events_after"),

@@ -57,7 +57,8 @@ def level_terms(
 def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
     """Yield, for each number, a term for each decile and for missing. Tied deciles merge.
 
-    The end ones are cut further where the risk goes on changing. With `reference`, the band that holds the median has none.
+    The end ones are cut further where the risk goes on changing. With `reference`, the band that
+    holds the median has none.
     """
     for variable, values, weights, outcome in _recorded(training):
         if variable.indicator:
