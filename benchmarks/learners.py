@@ -113,6 +113,7 @@ def comparison(rows, peer_hold_outs):
         numeric=cohort.numeric,
         categorical=cohort.categorical,
         sets=sets,
+        learners=["logistic", "lasso", "forest", "xgboost"],  # those that the peer fits
     )
     ours = time.process_time() - started
 
