@@ -18,8 +18,8 @@ from pathlib import Path
 
 from benchmarks.corners.inputs import SHAPES, write_inputs
 from benchmarks.corners.jobs import not_timed, table_of_jobs
-from benchmarks.corners.measure import measure
 from benchmarks.corners.table import MEASURES, markdown
+from benchmarks.timing import measure
 
 
 def main():

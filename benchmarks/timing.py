@@ -1,7 +1,9 @@
-"""The time and memory of a command, with every process that it starts."""
+"""How the benchmarks measure time and memory."""
 
+import multiprocessing
 import os
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +11,26 @@ from dataclasses import dataclass
 import psutil
 
 SAMPLE_SECONDS = 0.1
+
+
+def timed(function, *arguments, **keywords):
+    """Return the function's answer, and the CPU seconds that it took."""
+    started = time.process_time()
+    return function(*arguments, **keywords), time.process_time() - started
+
+
+def apart(function, *arguments, **keywords):
+    """Call a function in a new process, so that its peak memory is its own."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments, keywords)
+
+
+def peak_gb():
+    """Return the most memory that this process has held."""
+    import resource  # Windows has none, and can still use the rest of this module.
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 @dataclass(frozen=True)
