@@ -33,11 +33,14 @@ MOST_FAULTS = 5
 def fuzz(case, cases, *, cpu_seconds=10, megabytes=1000, idle_seconds=60):
     """Run seeds from 0, and return how many were `accepted` and how many `refused`.
 
+    `case` may be a list of one module's cases, which take the seeds in turn and share a child.
     Time is CPU time for one case, so a busy machine fails nothing. A case that waits for ever
     uses none, and is caught by `idle_seconds`.
     """
     stop = math.ceil(cases * float(os.environ.get("SINEPOST_FUZZ_SCALE", "1")))
-    command = [sys.executable, __file__, inspect.getfile(case), case.__name__]
+    turns = case if isinstance(case, list) else [case]
+    names = ",".join(turn.__name__ for turn in turns)
+    command = [sys.executable, __file__, inspect.getfile(turns[0]), names]
     endings, faults, seed = Counter(), [], 0
     while seed < stop and len(faults) < MOST_FAULTS:
         with tempfile.TemporaryDirectory() as scratch:
@@ -88,14 +91,14 @@ def _watch(child, journal, cpu_seconds, megabytes, idle_seconds):
             child.wait()
 
 
-def _run_seeds(case, seeds, scratch):
+def _run_seeds(turns, seeds, scratch):
     with (scratch / "journal").open("a", buffering=1) as journal:
         print("ready", file=journal)
         for seed in seeds:
             folder = scratch / str(seed)
             folder.mkdir()
             try:
-                case(random.Random(seed), folder)
+                turns[seed % len(turns)](random.Random(seed), folder)
                 ending = "accepted"
             except InputError as error:
                 assert error.problems and all(error.problems), "an error with no message"
@@ -105,11 +108,12 @@ def _run_seeds(case, seeds, scratch):
 
 
 if __name__ == "__main__":
-    file, name, first, *rest = sys.argv[1:]
-    chosen = runpy.run_path(file)[name]
+    file, names, first, *rest = sys.argv[1:]
+    module = runpy.run_path(file)
+    chosen = [module[name] for name in names.split(",")]
     if rest:
         _run_seeds(chosen, range(int(first), int(rest[0])), Path(rest[1]))
     else:
         kept = Path(tempfile.mkdtemp())
         print(f"Files are in {kept}")
-        chosen(random.Random(int(first)), kept)
+        chosen[int(first) % len(chosen)](random.Random(int(first)), kept)

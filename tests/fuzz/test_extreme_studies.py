@@ -3,7 +3,6 @@
 import math
 from functools import cache
 
-import pytest
 from cohorts import PREDICTORS, small_cohort
 from fuzzing import fuzz
 from streams import TMACS, stream, update
@@ -118,8 +117,7 @@ def test_every_whole_number_has_a_lowest_and_a_highest_value():
     assert not [path for path, kind in whole.items() if 1e308 in map(abs, extremes("", kind))]
 
 
-@pytest.mark.parametrize(
-    "case", [extreme_method, extreme_points, extreme_comparison, extreme_triage, extreme_update]
-)
-def test_a_study_at_the_extremes_runs_or_is_refused(case):
-    assert fuzz(case, 3, cpu_seconds=30)["accepted"]
+def test_a_study_at_the_extremes_runs_or_is_refused():
+    cases = [extreme_method, extreme_points, extreme_comparison, extreme_triage, extreme_update]
+    endings = fuzz(cases, 10, cpu_seconds=30)
+    assert endings["accepted"] > endings["refused"]

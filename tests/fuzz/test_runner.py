@@ -57,6 +57,10 @@ def test_results_and_refusals_pass_and_are_counted():
     assert fuzz(refuses, 5) == {"accepted": 4, "refused": 1}
 
 
+def test_several_cases_take_the_seeds_in_turn():
+    assert fuzz([refuses, raises], 4) == {"accepted": 3, "refused": 1}
+
+
 def test_the_environment_scales_the_number_of_cases(monkeypatch):
     monkeypatch.setenv("SINEPOST_FUZZ_SCALE", "3")
     assert fuzz(refuses, 5).total() == 15

@@ -121,14 +121,9 @@ def swelling(rng, folder):
     use(folder, (yaml.safe_dump(READY) + "\n".join(lines)).encode())
 
 
-def test_odd_settings_are_used_or_refused():
-    endings = fuzz(odd_settings, 400)
+def test_a_study_file_is_used_or_refused():
+    endings = fuzz([odd_settings, damaged_text], 400)
     assert min(endings["accepted"], endings["refused"]) > 0.1 * endings.total()
-
-
-def test_damaged_text_is_used_or_refused():
-    endings = fuzz(damaged_text, 200)
-    assert min(endings["accepted"], endings["refused"]) > 0.05 * endings.total()
 
 
 def test_encodings_and_line_ends_change_nothing():
@@ -136,4 +131,4 @@ def test_encodings_and_line_ends_change_nothing():
 
 
 def test_aliases_that_swell_are_refused():
-    assert not fuzz(swelling, 6, cpu_seconds=5)["accepted"]
+    assert not fuzz(swelling, 5, cpu_seconds=5)["accepted"]

@@ -109,7 +109,7 @@ def test_every_mistake_is_listed_at_once(load):
         ("name: x\npredictors: {numeric: age}", "give either 'cohort'"),
         ("age,sex\n71,f\n", "is not a study file"),
         ("", "is not a study file"),
-        ("[" * 5000, "is not a study file"),
+        pytest.param("[" * 5000, "is not a study file", id="deep"),
     ],
 )
 def test_a_mistake_is_named(load, text, message):
