@@ -1,6 +1,7 @@
 """One name for each hospital, as the user spelt it."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -14,7 +15,8 @@ _BETWEEN_WORDS = re.compile(r"(?<=[A-Z])[-_](?=[A-Z])")
 
 def hospital_key(name: str) -> str:
     """Return what all spellings of a name share: `St. Anne's` and `ST ANNES` are one hospital."""
-    return " ".join(_BETWEEN_WORDS.sub(" ", _MARKS.sub("", code_label(name))).split())
+    bare = _MARKS.sub("", code_label(unicodedata.normalize("NFKC", name)))
+    return " ".join(_BETWEEN_WORDS.sub(" ", bare).split())
 
 
 def hospital_keys(names: pd.Series) -> pd.Series:
