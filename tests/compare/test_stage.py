@@ -126,7 +126,7 @@ def test_the_section_is_drawn_with_every_number_hidden(results, others):
     found = section(Sources(tables, Account(title="")))
 
     assert "nan" not in " ".join([*found.findings.values(), *found.methods.values()])
-    assert "compare-c.svg" in figure_files([found], ["svg"])
+    assert "compare-c.svg" in figure_files([found])
 
 
 def test_a_new_learner_needs_only_its_class(frame, monkeypatch):

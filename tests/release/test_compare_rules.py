@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,7 +49,8 @@ def release():
         "calibration": pd.DataFrame(MODEL | {"n": 200, "events": EVENTS, "risk": EVENTS / 200}),
     }
     private = private_tables(planted()) | {f"compare/{n}": table for n, table in tables.items()}
-    return lambda name, **settings: controlled(private, **settings).tables[f"compare/{name}"]
+    released = cache(lambda **settings: controlled(private, **settings).tables)
+    return lambda name, **settings: released(**settings)[f"compare/{name}"]
 
 
 def test_a_population_within_a_few_patients_of_another_keeps_its_c_but_not_its_size(release):

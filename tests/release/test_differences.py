@@ -200,8 +200,7 @@ def test_no_few_patients_lie_between_the_main_models_bands_and_those_of_its_twin
 @pytest.fixture(scope="module", params=[0, 3], ids=["all learnt", "three left out"])
 def updated(request):
     """The first quarter has 3 events, and a later one is the next smallest."""
-    frame = stream(5000).rename(columns={"ami": "outcome"})
-    frame["cluster"] = frame["hospital"].astype("str").str.upper()
+    frame = stream(5000).rename(columns={"ami": "outcome", "hospital": "cluster"})
     frame["period"] = pd.to_datetime(frame["arrived"]).dt.to_period("Q").astype("str")
     quarters = np.unique(frame["period"])
     is_first, is_event = frame["period"] == quarters[0], frame["outcome"] == 1

@@ -97,5 +97,5 @@ def test_a_whole_run_releases_no_planted_secret(tmp_path):
     }
     assert {name.rpartition(".")[2] for name in files} == {"csv", "svg", "json"}
     assert manifest["status"] == "Ready for output checking"
-    assert "ASHBY H00" in (results / "disclosure/pseudonyms.csv").read_text()
+    assert "Ashby H00" in (results / "disclosure/pseudonyms.csv").read_text()
     assert len(read_release(release).tables["evaluate/errors"]) == 6

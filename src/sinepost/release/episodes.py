@@ -89,7 +89,7 @@ def by_period(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     return _measures(table, hidden | screen.cells.is_unfit(_counts(table), outcomes=True), screen)
 
 
-def sites(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+def clusters(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     hidden = screen.hidden_beside(table.set_index("cluster")[[*OUTCOMES]])
     shown = _measures(table, _hidden_rows(_counts(table), hidden, screen), screen)
     return shown[~screen.is_hidden(table["cluster"])]

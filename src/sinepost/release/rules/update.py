@@ -62,7 +62,7 @@ RULES = {
         labels=("cluster",),
         counts=_SIZES,
         statistics=_MEASURES,
-        protect=episodes.sites,
+        protect=episodes.clusters,
     ),
     "update/drift": Rule(
         "Tests of whether calibration moved, and when.",

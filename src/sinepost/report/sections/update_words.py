@@ -37,11 +37,11 @@ def drift_statement(sources: Sources) -> str:
             if test.aspect == "level"
             else f"The calibration slope {test.direction}, around {month_of(test.month)}."
         )
-    if sites := [
+    if clusters := [
         f"{test.cluster} ({month_of(test.month)})"
         for test in moved.dropna(subset="cluster").itertuples()
     ]:
-        sentences.append(f"Calibration moved at {listed(sites)}.")
+        sentences.append(f"Calibration moved at {listed(clusters)}.")
     return " ".join(sentences)
 
 
@@ -118,8 +118,8 @@ def concerns(sources: Sources, summary: pd.Series) -> list[str]:
             "The ways of updating were compared on fewer than 100 events.": (
                 events is not None and not events >= 100
             ),
-            "Too few outcomes were known when the comparison began, so the static updates began "
-            "as no change.": events is not None and _is_true(summary["static_waited"]),
+            "Too few outcomes were known when the comparison began, so the updates began as no "
+            "change.": events is not None and _is_true(summary["static_waited"]),
             "These episodes overlap in time with those that the model was made from. If they are "
             "the same patients, its performance here is optimistic, and they are learnt twice.": (
                 _is_true(summary["overlaps_development"])
