@@ -135,5 +135,17 @@ def test_a_model_file_is_used_or_refused():
     assert min(endings["accepted"], endings["refused"]) > 0.1 * endings.total()
 
 
+@pytest.mark.parametrize(
+    "field", ['"validation": [{"estimate": @}]', '"threshold": @', '"hyperparameters": {"x": @}']
+)
+@pytest.mark.parametrize("number", ["1e999", "9" * 400], ids=["infinite", "long"])
+def test_a_number_too_large_to_hold_is_refused(tmp_path, field, number):
+    text = built("tmacs").to_bytes().decode()[:-2] + f", {field.replace('@', number)}}}"
+    (tmp_path / "model.json").write_text(text, encoding="utf-8")
+
+    with pytest.raises(InputError, match="is damaged at"):
+        sinepost.load_model(tmp_path / "model.json")
+
+
 def test_an_odd_cell_costs_only_its_own_row():
     assert not fuzz(odd_cell, 50)["refused"]

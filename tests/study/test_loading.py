@@ -102,6 +102,8 @@ def test_every_mistake_is_listed_at_once(load):
         (STUDY + "narrow: {values: {eta: [0, 0.1]}}", "eta cannot be 0"),
         (STUDY + "folds: {count: 1000000}", "less than or equal to 20"),
         (STUDY + "triage: {repeats: 1000000000}", "less than or equal to 100000"),
+        (STUDY + "narrow: {values: {eta: 0.0001}}", "at least 0.001"),
+        (STUDY + "title: A: B", "quote text that has one"),
         (STUDY + "learner: {rounds: 9000}", "rounds times slowdown"),
         (STUDY + "model: points\ndecision: {recalibrate: isotonic}", "that its card prints"),
         (STUDY.replace("cluster", "include: {column: a, min: 2, max: 1}, cluster"), "above max"),

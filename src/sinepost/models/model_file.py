@@ -29,6 +29,7 @@ FORMAT = "sinepost-model"
 VERSION = 1
 _NEAREST = 1e-15  # to a risk of 0 or 1, whose log odds would be infinite
 
+Cell = bool | Annotated[int, Field(ge=-(2**53), le=2**53)] | float | str | None
 Score = Trees | Linear | Points
 Design = Callable[[Layout], sparse.csr_matrix | NDArray[np.float64]]
 
@@ -71,7 +72,7 @@ class ModelFile(Part):
     """Named groups of the unrounded risk."""
     average_risk: float | None = Field(default=None, ge=0, le=1)
     hyperparameters: dict[str, float] = Field(default_factory=dict)
-    validation: tuple[dict[str, JsonValue], ...] = ()
+    validation: tuple[dict[str, Cell], ...] = ()
     """The rows of `pooled.csv`."""
     provenance: dict[str, JsonValue] = Field(default_factory=dict)
     score: Annotated[Score, Field(discriminator="kind")]

@@ -40,7 +40,7 @@ class _TextLoader(yaml.BaseLoader):
         self.constructed_objects.pop(node, None)
         return super().construct_object(node, deep)
 
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+    def construct_scalar(self, node: Any) -> str:
         if _NOT_TEXT.search(text := super().construct_scalar(node)):
             problem = "an escape in these double-quoted words stands for no character"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
@@ -108,7 +108,9 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
     said = f"{error.context} {error.problem}"
     if "'\\t'" in said:
         return " Indent with spaces, not tabs."
-    if "alias" in said:
+    if "mapping values" in said:
+        return " Check the indent, put a plain space after each colon, and quote text that has one."
+    if "undefined alias" in said or "scanning an alias" in said:
         return " Put quotes around a name that starts with *."
     if "double-quoted" in said and "escape" in said:
         return " Put a Windows path in single quotes, or use / in it."

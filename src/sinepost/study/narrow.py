@@ -66,3 +66,10 @@ class Narrow(Section):
     )
     """The value that each has until its turn comes. Several such points are raced first: one
     setting at a time cannot get from many weak effects to strong interactions."""
+
+    @model_validator(mode="after")
+    def _leaves_room_to_slow_down(self) -> Self:
+        """The winner's eta is divided by `learner.slowdown`, and must still be allowed."""
+        if min(*self.values.eta, *(point.eta for point in self.start)) < 0.001:
+            raise ValueError("an eta to try should be at least 0.001")
+        return self
