@@ -210,6 +210,15 @@ def test_flaws_in_a_ready_cohort_are_laid_at_their_hospitals(tmp_path, visits):
     assert "to 2019-12-01: 0 of" in only(found.warnings, "records for a time: H4")
 
 
+def test_a_number_that_marks_the_hospital_is_named_once_and_blames_none(tmp_path, visits):
+    visits["miles"] = visits["hospital"].str[1].astype(int) * 10 + visits["age"] / 100
+
+    found = sinepost.check(write(tmp_path, visits, predictors={"numeric": ["age", "miles"]}))
+
+    assert "than within them: miles." in only(found.warnings, "miles")
+    assert not found.tables["hospitals"]["warnings"].any()
+
+
 def test_an_id_given_as_the_hospital_is_never_shown(tmp_path, visits):
     frame = visits.head(600).assign(hospital=[f"SECRET{number // 2}" for number in range(600)])
 

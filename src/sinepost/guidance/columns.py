@@ -24,6 +24,7 @@ MOST_NUMBERED_LEVELS = 7
 # With fewer rows, a measurement or a category may well differ in every one.
 ROWS_TO_SHOW_AN_ID = 30
 _DATES_TRIED = 500
+_LEAST_DATE_NUMBER = 10_000  # a spreadsheet's day number is larger, and so is 20190701
 _STRAY_SHARE = 0.02
 _MOST_BANDS = 12
 _WITH_UNIT = r"[£$€] ?-?[\d.,]+|-?[\d.,]+ ?[^\d\s.,][^\d]{0,7}"
@@ -164,7 +165,9 @@ class Column:
         )
 
     def _mostly(self, read: Reader) -> bool:
-        """Whether most spellings can be read so. Trying a spread of them is enough."""
+        """Whether most spellings are such dates or times. Trying a spread of them is enough."""
+        if (np.abs(self._numbers) < _LEAST_DATE_NUMBER).all():
+            return False
         text = self._text[:: len(self._text) // _DATES_TRIED + 1]
         return len(text) > 0 and bool(pd.notna(_what_can_be_read(text, read)).mean() > 0.5)
 

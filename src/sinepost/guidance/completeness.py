@@ -19,21 +19,24 @@ def completeness(cohort: Cohort, variables: Sequence[Variable]) -> pd.DataFrame:
     """Count each hospital's recorded values. An item, such as a drug, is recorded if it is 1."""
     cluster, clusters = pd.factorize(cohort.rows["cluster"], sort=True)
     records = np.bincount(cluster)
-    tables = []
+    counts, can_be_missing = [], []
     for variable in variables:
         column = cohort.predictors[variable.name]
         is_item = variable.indicator and "=" in variable.name
-        recorded = np.bincount(cluster, column.eq(1) if is_item else column.notna())
-        table = {"cluster": clusters, "variable": variable.name, "records": records}
-        tables.append(
-            pd.DataFrame(table).assign(
-                blank_is_missing=not (is_item or variable.blank_means_none),
-                recorded=recorded.astype("int64"),
-                share=recorded / records,
-                share_elsewhere=(recorded.sum() - recorded) / (records.sum() - records).clip(1),
-            )
-        )
-    return pd.concat(tables).sort_values("cluster", kind="stable", ignore_index=True)
+        counts.append(np.bincount(cluster, column.eq(1) if is_item else column.notna()))
+        can_be_missing.append(not (is_item or variable.blank_means_none))
+    recorded = np.column_stack(counts).astype(np.int64)
+    elsewhere = (recorded.sum(axis=0) - recorded) / (records.sum() - records).clip(1)[:, None]
+    names = [variable.name for variable in variables]
+    table = {
+        "records": records.repeat(len(names)),
+        "blank_is_missing": np.tile(can_be_missing, len(clusters)),
+        "recorded": recorded.ravel(),
+        "share": (recorded / records[:, None]).ravel(),
+        "share_elsewhere": elsewhere.ravel(),
+    }
+    pairs = pd.MultiIndex.from_product([clusters, names], names=["cluster", "variable"])
+    return pd.DataFrame(table, index=pairs).reset_index()
 
 
 def missing_share(table: pd.DataFrame) -> pd.Series:
@@ -65,28 +68,25 @@ def note_incomplete(table: pd.DataFrame, concerns: Concerns) -> None:
 
 def note_other_scales(cohort: Cohort, variables: Sequence[Variable], concerns: Concerns) -> None:
     """Name measurements whose middle half at a hospital lies outside the rest's usual values."""
-    cluster, clusters = pd.factorize(cohort.rows["cluster"], sort=True)
-    found: list[tuple[str, str]] = []
-    markers = []
-    for variable in variables:
-        if variable.kind != "number" or variable.indicator:
-            continue
-        values = cohort.predictors[variable.name].groupby(cluster)
-        cuts = values.quantile(np.array([0.02, 0.25, 0.75, 0.98])).unstack()
-        cuts = cuts[values.count() >= _VALUES_FOR_A_MEDIAN]
-        apart = (cuts[0.25] > cuts[0.98].median()) | (cuts[0.75] < cuts[0.02].median())
-        if apart.sum() > max(2, len(cuts) / 3):
-            markers.append(variable.name)
-        else:
-            found += [(name, variable.name) for name in clusters[cuts.index[apart]]]
+    names = [v.name for v in variables if v.kind == "number" and not v.indicator]
+    if not names:
+        return
+    values = cohort.predictors[names].groupby(cohort.rows["cluster"].array)
+    enough, centiles = values.count() >= _VALUES_FOR_A_MEDIAN, np.array([0.02, 0.25, 0.75, 0.98])
+    cuts = values.quantile(centiles)
+    lowest, low, high, highest = (cuts.xs(at, level=1).where(enough) for at in centiles)
+    apart = (low > highest.median()) | (high < lowest.median())
+    is_marker = apart.sum() > (enough.sum() / 3).clip(lower=2)
+    found = apart.loc[:, ~is_marker]
+    at_variable, at_cluster = np.nonzero(found.to_numpy().T)
     concerns.add(
         "A number differs far more between hospitals than within them",
-        markers,
+        apart.columns[is_marker].tolist(),
         "It may mark the hospital and say nothing of the patient.",
     )
     concerns.at_hospitals(
         "Most values lie outside the other hospitals' range",
-        pd.Series([name for _, name in found], index=[place for place, _ in found]),
+        pd.Series(found.columns[at_variable], index=found.index[at_cluster]),
         "Look for another unit, a number that stands for missing, or another kind of patient.",
     )
 
