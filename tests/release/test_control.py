@@ -8,8 +8,6 @@ from predictions import awkward
 
 from sinepost.release.control import RULES, control
 from sinepost.study.release import Release
-from sinepost.validation.encoded import TEST_SET
-from sinepost.validation.evaluate import evaluate_clusters
 
 
 @pytest.fixture(scope="module")
@@ -163,14 +161,6 @@ def test_the_users_own_words_name_no_rare_level_or_tiny_hospital():
     assert [*found.account["analyses"]["compare"]["sets"]] == [
         *found.tables["compare/sets"]["predictors"]
     ]
-
-
-def test_a_test_set_keeps_its_results():
-    frame = planted()
-    tested = frame[::3].assign(cluster=TEST_SET)
-    tables = private_tables(frame) | {"evaluate/performance": evaluate_clusters(tested)}
-
-    assert list(controlled(tables).tables["evaluate/performance"]["n"]) == [1530]
 
 
 def test_a_hospital_of_a_few_patients_is_never_named():

@@ -144,9 +144,7 @@ def test_nothing_is_promised_about_a_new_hospital_from_two():
 
 @pytest.mark.parametrize(("hold_out", "test_set"), [("hospital", "random"), ("time", "latest")])
 def test_a_test_set_is_not_passed_off_as_held_out_hospitals(hold_out, test_set):
-    sources = sources_for(
-        simulated([2000]).assign(cluster="Test set"), folds={"hold_out": hold_out}
-    )
+    sources = sources_for(simulated([2000]), folds={"hold_out": hold_out})
     said = words(sources)
     assert re.search(rf"The test set was (a|the) {test_set}", said)
     assert "No hospital was held out" in concerns(sources)
@@ -154,6 +152,17 @@ def test_a_test_set_is_not_passed_off_as_held_out_hospitals(hold_out, test_set):
         r"held out in turn|each hospital in turn|[Pp]ooled|prediction interval|whole hospitals",
         said,
     )
+
+
+@pytest.mark.parametrize("hold_out", ["random", "time"])
+def test_a_test_sets_results_by_hospital_say_nothing_of_a_new_one(sound, hold_out):
+    split = changed(sound, folds={"hold_out": hold_out})
+    claims = r"in turn after|held out in turn|prediction interval|New (large )?hospital|, expect"
+
+    assert re.search(claims, words(sound))
+    assert not re.search(claims, words(split))
+    assert "No hospital was held out" in concerns(split)
+    assert "Performance in each hospital" in words(split)
 
 
 def test_an_existing_model_is_not_said_to_be_fitted_or_held_out(sound):

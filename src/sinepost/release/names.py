@@ -12,13 +12,12 @@ from sinepost.readers.labels import folded
 from sinepost.records.linkage_quality import NOT_RECORDED
 from sinepost.release.phrases import Phrases
 from sinepost.release.screen import AND_OTHERS, Screen
-from sinepost.validation.encoded import TEST_SET
 from sinepost.validation.evaluate import numbers_in_order
 
 HOSPITAL_COLUMNS = ("cluster", "hospital", "held_out")
 WITHHELD = "[withheld]"
 
-_NOT_HOSPITALS = {"all", NOT_RECORDED, TEST_SET.lower()}
+_NOT_HOSPITALS = {"all", NOT_RECORDED}
 _OTHER_HOSPITALS = {
     "link/rates": "hospital",
     "outcome/by_hospital": "cluster",

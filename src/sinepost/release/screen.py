@@ -54,7 +54,7 @@ class Screen:
 
     @cached_property
     def _tested(self) -> pd.DataFrame:
-        """The patients with a risk, by hospital or as one test set."""
+        """The patients with a risk, by hospital."""
         table = self.tables.get("evaluate/performance", self.tables["describe/clusters"])
         return with_non_events(table).set_index("cluster")[[*OUTCOMES]]
 

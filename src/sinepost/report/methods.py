@@ -39,7 +39,7 @@ def methods_section(sources: Sources, sections: Sequence[Section]) -> Section:
         departures[:0] = that_apply(
             {
                 "The model is not the protocol’s XGBoost.": account.model != "xgboost",
-                f"One test set was held out, not each {sources.unit}.": not sources.by_cluster,
+                f"One test set was held out, not each {sources.unit}.": sources.has_test_set,
             }
         )
     blocks: list[Block] = []
@@ -72,7 +72,7 @@ def provenance_section(sources: Sources) -> Section:
 
 def _folds_are_clusters(sources: Sources) -> bool:
     enough = sources.tested_clusters >= FEWEST_FOR_HOSPITAL_FOLDS
-    return enough and sources.account.folds.by == "hospital"
+    return enough and not sources.has_test_set and sources.account.folds.by == "hospital"
 
 
 def _inner_folds(sources: Sources) -> str:
@@ -89,7 +89,7 @@ def _inner_folds(sources: Sources) -> str:
 def _limits(sources: Sources) -> list[str]:
     general = {
         f"What is said of a new {sources.unit} holds only for one like these, in the same "
-        "period.": sources.by_cluster,
+        "period.": sources.speaks_of_new_clusters,
         "The main model’s intervals treat records as independent, though a patient may have "
         "several.": sources.account.model,
         "Nothing here shows that using a model would improve care.": True,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import nan
 
 import pandas as pd
 
@@ -30,6 +31,8 @@ class Sources:
     def pooled(self, name: str) -> pd.DataFrame | None:
         """Return a table with a row for each `measure`, indexed by it."""
         table = self.get(name)
+        if table is not None and self.has_test_set:
+            table = table.assign(pi_lower=nan, pi_upper=nan)  # No cluster was new to the model.
         return None if table is None else table.set_index("measure")
 
     def label(self, variable: str) -> str:
@@ -57,7 +60,7 @@ class Sources:
 
     @cached_property
     def tested_clusters(self) -> int:
-        """A test set counts as one. Any one of three tables is enough to say."""
+        """Any one of three tables is enough to say."""
         pooled = self.get("pool/pooled")
         return max(
             len(self.tables.get("evaluate/performance", ())),
@@ -69,6 +72,15 @@ class Sources:
     def by_cluster(self) -> bool:
         """Whether the main model's results are for several clusters, not for one set of rows."""
         return self.tested_clusters > 1
+
+    @property
+    def has_test_set(self) -> bool:
+        """Whether the main model was tested in the clusters that it was trained in."""
+        return self.fitted and not (self.by_cluster and self.account.folds.hold_out == "hospital")
+
+    @property
+    def speaks_of_new_clusters(self) -> bool:
+        return self.by_cluster and not self.has_test_set
 
 
 def everyone(table: pd.DataFrame) -> pd.DataFrame:

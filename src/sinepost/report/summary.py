@@ -21,11 +21,8 @@ def opening(sources: Sources) -> str:
     account, unit = sources.account, sources.unit
     model = _MODELS.get(account.model or "")
     test_set = "the latest records" if account.folds.hold_out == "time" else "a random test set"
-    tested = (
-        f"tested on each {unit} in turn after training on the others"
-        if sources.by_cluster
-        else f"tested on {test_set}"
-    )
+    in_turn = f"each {unit} in turn after training on the others"
+    tested = f"tested on {test_set if sources.has_test_set else in_turn}"
     return " ".join(
         that_apply(
             {

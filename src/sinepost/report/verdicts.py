@@ -64,7 +64,7 @@ def concerns(pooled: pd.DataFrame, sources: Sources) -> list[str]:
             f"Performance may not carry over to a new {unit}, where {listed(unsure)}. Check it "
             "there before use.": unsure,
             f"No {unit} was held out, so the model has not been shown to work anywhere else.": (
-                sources.fitted and not sources.by_cluster
+                sources.has_test_set
             ),
             f"The model fits its own training records much better (C {number(own_c, 3)}) than "
             f"held-out ones ({number(c['estimate'], 3)}). Quote only the second.": (
@@ -146,6 +146,8 @@ def _elsewhere(pooled: pd.DataFrame, sources: Sources) -> str:
     ranges = listed(
         that_apply({f"a C of {_range(c)}": _range(c), f"a slope of {_range(slope)}": _range(slope)})
     )
+    if sources.has_test_set:
+        return f"This study cannot say: that takes {sources.unit}s held out from training."
     if not (ranges or per_hundred):
         return f"This study cannot say: that takes separate results from three {sources.unit}s."
     sentences = {

@@ -87,9 +87,10 @@ def _without_small(pooled: pd.DataFrame, small: int, sources: Sources) -> Table 
         "Measure": [MEASURES[name].label for name in large.index],
         f"All {unit}s": measure_cells(pooled.reindex(large.index)),
         "Without the small": measure_cells(large),
-        f"New large {unit}": prediction_cells(large),
         f"Large {unit}s": counts(large["clusters"]),
     }
+    if sources.speaks_of_new_clusters:
+        columns[f"New large {unit}"] = prediction_cells(large)
     note = (
         f"Choosing {unit}s by their events favours those with more than expected, which raises O:E."
     )
@@ -166,8 +167,10 @@ def _pooling(pooled: pd.DataFrame, sources: Sources) -> str:
         "the rest as weighted means, all with cluster-robust errors.": named["one"],
         f"The pooled C compares patients within a {unit}, and the pooled O:E is not all the "
         "observed events over all the expected.": True,
-        f"Prediction intervals use t on two fewer degrees of freedom than there are {unit}s.": True,
+        f"Prediction intervals use t on two fewer degrees of freedom than there are {unit}s.": (
+            sources.speaks_of_new_clusters
+        ),
         "The models share most of their training records, so all pooled intervals are "
-        "approximate.": sources.fitted,
+        "approximate.": sources.fitted and not sources.has_test_set,
     }
     return " ".join(that_apply(sentences))

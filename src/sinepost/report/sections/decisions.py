@@ -120,7 +120,7 @@ def _capped(pooled: pd.DataFrame, sources: Sources) -> Table:
             pooled, "estimate", 1, shares=True
         ),
     }
-    if sources.by_cluster:
+    if sources.speaks_of_new_clusters:
         columns[f"New {sources.unit}"] = [
             prediction(row, 1, shares=True) or BLANK for _, row in pooled.iterrows()
         ]

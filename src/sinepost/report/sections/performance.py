@@ -58,7 +58,7 @@ def _overall(pooled: pd.DataFrame, sources: Sources) -> Table:
         "Measure": [Cell(measure.label, measure.meaning) for measure in MEASURES.values()],
         heading: measure_cells(pooled),
     }
-    if sources.by_cluster:
+    if sources.speaks_of_new_clusters:
         columns[f"New {unit}"] = prediction_cells(pooled)
     if apparent is not None:
         columns["Apparent"] = [
@@ -77,15 +77,15 @@ def _overall(pooled: pd.DataFrame, sources: Sources) -> Table:
             f"{unit.capitalize()}s": counts(pooled["clusters"]),
         }
     notes = {
-        f"The pooled value is the average over {unit}s, and the range for a new {unit} is a 95% "
-        "prediction interval.": sources.by_cluster,
+        f"The pooled value is the average over {unit}s.": sources.by_cluster,
+        f"The range for a new {unit} is a 95% prediction interval.": sources.speaks_of_new_clusters,
         "The apparent value tests the final model on the records that it was fitted to, all "
         "together. That flatters C and R², and says little about calibration.": apparent
         is not None,
         **{
             f"{MEASURES[name].label}: {note}.": True
             for name, note in pooled.get("note", pd.Series()).dropna().items()
-            if sources.by_cluster or not note.startswith("no prediction interval")
+            if sources.speaks_of_new_clusters or not note.startswith("no prediction interval")
         },
     }
     caption = "Performance, with 95% confidence intervals"
@@ -126,7 +126,7 @@ def _validation(sources: Sources) -> str:
     if not sources.fitted:
         where = f"in each {unit}" if sources.by_cluster else "on all records together"
         design = f"Performance was measured {where}."
-    elif sources.by_cluster:
+    elif not sources.has_test_set:
         design = (
             f"Each {unit} was held out in turn, and its risks came from a model fitted to the "
             "others (internal-external cross-validation). The final model was then fitted to all."

@@ -160,7 +160,7 @@ def _hosmer_lemeshow(facts: pd.Series | None) -> str:
     return (
         f"The Hosmer-Lemeshow statistic of the held-out risks was "
         f"{w.number(facts['hosmer_lemeshow'], 1)} on {w.whole(facts['hosmer_lemeshow_df'])} "
-        f"degrees of freedom (P {w.p_value(p)}). In a large cohort it "
+        f"degrees of freedom (P{'=' * int(p >= 0.001)}{w.p_value(p)}). In a large cohort it "
         "detects misfit too small to matter, and with few events it is unreliable, so judge "
         "calibration by the observed rates."
     )
