@@ -8,16 +8,14 @@ side includes its evidence tables, and the files by which one stage hands on to 
 """
 
 import argparse
-import multiprocessing
 import os
-import resource
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from timing import apart, peak_gb
 
 import sinepost
 from sinepost.records.ingest import Ingested, ingest
@@ -62,26 +60,21 @@ def later_stages(study_file):
         write_artifact(study_file.with_name(f"cohort_{name}.parquet"), table)
 
 
-def timed(job, study_file):
+def user_and_total(job, study_file):
     """Return the job's user and total CPU seconds, and the process's peak memory in GB."""
     pa.set_cpu_count(1)
     started = os.times()[:2]
     job(study_file)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    seconds = np.cumsum(np.subtract(os.times()[:2], started))
-    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-
-
-def apart(function, *arguments, **keywords):
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments, keywords)
+    return np.cumsum(np.subtract(os.times()[:2], started)), peak_gb()
 
 
 def measure(records, folder):
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         study_file = apart(sinepost.synth, scratch, records=records)
-        peer, _ = apart(timed, read_in_full, study_file)
-        stages = [apart(timed, stage, study_file) for stage in (ingest_stage, later_stages)]
+        peer, _ = apart(user_and_total, read_in_full, study_file)
+        stages = [
+            apart(user_and_total, stage, study_file) for stage in (ingest_stage, later_stages)
+        ]
     seconds, memory = sum(stage[0] for stage in stages), max(stage[1] for stage in stages)
     print(f"{records:,} records, in {memory:.2f} GB")
     for kind, theirs, ours in zip(("user", "total"), peer, seconds, strict=True):

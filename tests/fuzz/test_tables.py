@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from contextlib import contextmanager
 
@@ -103,7 +104,9 @@ def damaged_text(rng, folder):
         text = content.decode("cp1252")
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
     rows = [row for row in rows if "".join(row).strip(' "\t\x1a,;|')]
-    header = next(n for n, row in enumerate(rows) if "pulse" in "".join(row).lower())
+    header = next(
+        n for n, row in enumerate(rows) if "pulse" in re.sub(r"\W", "", "".join(row).lower())
+    )
     expected = [[cell for cell in row if cell] for row in rows[header + 1 :]]
     assert [[cell for cell in row if cell] for row in found.to_numpy().tolist()] == expected
 

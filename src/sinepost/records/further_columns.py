@@ -9,9 +9,8 @@ import pandas as pd
 from sinepost.readers.labels import folded
 from sinepost.readers.table import Table, open_table
 from sinepost.records.ambulance import read_ambulance
-from sinepost.records.candidates import AGE
 from sinepost.records.ready import open_ready_cohort
-from sinepost.records.roles import ambulance_names
+from sinepost.records.roles import ambulance_names, header_hints
 from sinepost.study.cohort import ReadyCohort
 from sinepost.study.extracts import Extracts
 from sinepost.study.predictors import PredictorKind, Predictors
@@ -34,7 +33,9 @@ class FurtherColumns:
         if isinstance(self.source, ReadyCohort):
             return [open_ready_cohort(self.source, self.declared)]
         parts = [self.source.ambulance, *self.source.ambulance.children]
-        return [open_table(part, list(self.predictors)) for part in parts]
+        roles = ambulance_names(self.source.ambulance).values()
+        hints = header_hints([*roles, list(self.predictors)])
+        return [open_table(part, hints) for part in parts]
 
     @property
     def origin(self) -> pd.Index:
@@ -63,14 +64,11 @@ class FurtherColumns:
         if isinstance(self.source, ReadyCohort):
             return pd.DataFrame()
         names = ambulance_names(self.source.ambulance)
-        held = self.background.drop(columns="origin")
-        return held.rename(
-            columns=lambda role: (
-                role
-                if role == AGE
-                else next(n for n in map(folded, names[role]) if n in self.names)
-            )
-        )
+        spelt = {
+            role: next(name for name in map(folded, names[role]) if name in self.names)
+            for role in self.background.columns.intersection(list(names))
+        }
+        return self.background.drop(columns="origin").rename(columns=spelt)
 
     def _from_files(self, kinds: Mapping[str, PredictorKind]) -> pd.DataFrame:
         if isinstance(self.source, ReadyCohort):

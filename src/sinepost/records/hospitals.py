@@ -1,7 +1,6 @@
 """One name for each hospital, as the user spelt it."""
 
 import re
-import unicodedata
 
 import pandas as pd
 
@@ -15,7 +14,7 @@ _BETWEEN_WORDS = re.compile(r"(?<=[A-Z])[-_](?=[A-Z])")
 
 def hospital_key(name: str) -> str:
     """Return what all spellings of a name share: `St. Anne's` and `ST ANNES` are one hospital."""
-    bare = _MARKS.sub("", code_label(unicodedata.normalize("NFKC", name)))
+    bare = _MARKS.sub("", code_label(name))
     return " ".join(_BETWEEN_WORDS.sub(" ", bare).split())
 
 
