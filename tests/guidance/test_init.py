@@ -64,6 +64,7 @@ def test_each_column_is_typed_or_left_out_with_its_reason(tmp_path, visits):
         ref=rng.permutation(rows) + 100_000,
         seen=visits["arrival"].dt.strftime("%d/%m/%Y"),
         clock=[f"{hour:02d}:15" for hour in rng.integers(0, 24, rows)],
+        came=(visits["arrival"] - pd.Timestamp("1899-12-30")).dt.days,
         notes=[f"found on the floor at number {number}" for number in range(rows)],
         weight=[f"{kg} kg" for kg in rng.integers(40, 120, rows)],
         year=2019,
@@ -84,7 +85,7 @@ def test_each_column_is_typed_or_left_out_with_its_reason(tmp_path, visits):
     assert (study.cohort.patient, study.cohort.time) == ("patientID", "arrival")
     assert proposal.left_out == {
         columns.ID: ["ref"],
-        columns.DATE: ["seen", "clock"],
+        columns.DATE: ["seen", "clock", "came"],
         columns.FREE_TEXT: ["notes"],
         columns.WITH_UNITS: ["weight"],
         columns.CONSTANT: ["year"],

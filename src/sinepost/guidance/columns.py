@@ -24,7 +24,7 @@ MOST_NUMBERED_LEVELS = 7
 # With fewer rows, a measurement or a category may well differ in every one.
 ROWS_TO_SHOW_AN_ID = 30
 _DATES_TRIED = 500
-_LEAST_DATE_NUMBER = 10_000  # a spreadsheet's day number is larger, and so is 20190701
+_DAY_NUMBERS = (36_526, 54_789)  # a spreadsheet's for the years 2000 to 2049
 _STRAY_SHARE = 0.02
 _MOST_BANDS = 12
 _WITH_UNIT = r"[£$€] ?-?[\d.,]+|-?[\d.,]+ ?[^\d\s.,][^\d]{0,7}"
@@ -136,6 +136,12 @@ class Column:
         values = np.unique(self._numbers[~np.isnan(self._numbers)])
         if len(values) <= 2 and not names.suggests(self.name, names.QUANTITY):
             return Reading("category")
+        if (
+            values[0] >= _DAY_NUMBERS[0]
+            and values[-1] <= _DAY_NUMBERS[1]
+            and len(values) > _MOST_BANDS
+        ):
+            return Reading(None, DATE)
         if (values != np.round(values)).any():
             return Reading("number")
         long = np.median(np.abs(values)) >= 1e6
@@ -166,8 +172,8 @@ class Column:
 
     def _mostly(self, read: Reader) -> bool:
         """Whether most spellings are such dates or times. Trying a spread of them is enough."""
-        if (np.abs(self._numbers) < _LEAST_DATE_NUMBER).all():
-            return False
+        if (np.abs(self._numbers) < _DAY_NUMBERS[0]).all():
+            return False  # Most columns are measurements, and dates are slow to try.
         text = self._text[:: len(self._text) // _DATES_TRIED + 1]
         return len(text) > 0 and bool(pd.notna(_what_can_be_read(text, read)).mean() > 0.5)
 
