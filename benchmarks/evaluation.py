@@ -8,7 +8,6 @@ non_urgent, admitted, reason1, age, temp_c, pulse, resp_rate, sbp, spo2 and pain
 """
 
 import argparse
-import time
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
+from timing import timed
 
 from sinepost.validation.evaluate import evaluate_clusters
 from sinepost.validation.pool import pool_clusters
@@ -155,11 +155,6 @@ def plain_loop(predictions):
             }
         )
     return pd.DataFrame(rows)
-
-
-def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
 
 
 def speed():

@@ -8,7 +8,12 @@ from scipy.special import expit, log_expit
 from threadpoolctl import threadpool_limits
 
 from sinepost.stats.lasso import Lasso
-from sinepost.stats.regression import fit_logistic, fit_logistic_many
+from sinepost.stats.regression import fit_logistic, fit_logistic_many, refit_nearby
+
+
+@pytest.fixture(autouse=True)
+def small_sparse_designs_stay_sparse(monkeypatch):
+    monkeypatch.setattr("sinepost.stats.design._FEWEST_SPARSE_PRODUCTS", 0)
 
 
 def patients(seed, rows=400, columns=4):
@@ -175,3 +180,15 @@ def test_the_bits_do_not_depend_on_the_threads_allowed():
             found.append(fit.coefficients.tobytes() + fit.covariance.tobytes())
 
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("separated", [False, True])
+def test_a_refit_from_nearby_equals_a_fit_from_scratch(separated):
+    design, outcome = patients(5)
+    start = fit_logistic(design, outcome).coefficients
+    counts = np.random.default_rng(6).poisson(1, len(outcome)).astype(float)
+    outcome = design[:, 0] > 0 if separated else outcome
+
+    found = refit_nearby(with_ones(design).T, counts * outcome, counts, start)
+
+    assert found == pytest.approx(fit_logistic(design, outcome, counts).coefficients, rel=1e-3)

@@ -62,7 +62,9 @@ def test_every_step_matches_step_aic(shared, case, direction, from_full):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_no_move_does_better_than_its_bound(seed):
+def test_no_move_does_better_than_its_bound(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr("sinepost.stats.design._FEWEST_SPARSE_PRODUCTS", 0)
     table = awkward_table(seed)
     chosen = np.random.default_rng(seed).permutation(len(table.factors))[:4]
     model = Model(table, tuple(chosen.tolist()), 2)

@@ -112,10 +112,21 @@ def test_a_study_is_judged_against_its_own_parameters_and_prevalence():
         Variable(name="b", kind="category", levels=tuple("abcdefghijklmnopqrst")),
     ]
     outcome = pd.Series([1] * 300 + [0] * 700)
-    table = judge_sample_size(outcome, count_parameters(variables), SampleSize(r2=0.1029))
+    table = judge_sample_size(
+        outcome, count_parameters(variables, "xgboost"), SampleSize(r2=0.1029)
+    )
 
     assert table[["required", "met"]].to_numpy().tolist() == [
         [1648, False],
         [528, True],
         [323, True],
     ]
+
+
+@pytest.mark.parametrize("main_model", [None, "external", "logistic", "points"])
+def test_parameters_that_were_not_counted_are_judged_only_if_given(main_model):
+    outcome = pd.Series([0, 1] * 50)
+    counted = count_parameters([Variable(name="age", kind="number")], main_model)
+
+    assert judge_sample_size(outcome, counted, SampleSize()).empty
+    assert (judge_sample_size(outcome, counted, SampleSize(parameters=9))["parameters"] == 9).any()

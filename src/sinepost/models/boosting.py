@@ -13,7 +13,7 @@ from sinepost.study.learner import Hyperparameters, Learner
 
 class _Booster(xgboost.Booster):
     def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
-        """Our columns have no names. Checking them at each round is a third of a small fit."""
+        """Our columns have no names. Checking them at each round is a sixth of a small fit."""
 
 
 def bin_rows(

@@ -19,6 +19,8 @@ _CELLS_AT_A_TIME = 2**19
 _MOST_PAIR_CELLS = 2**23
 # A column that is fuller than this is multiplied faster with its zeros than without.
 _DENSE_SHARE = 0.06
+# Below this, SciPy's overhead on each sparse product outweighs the zeros that it skips.
+_FEWEST_SPARSE_PRODUCTS = 2**24
 
 _lock = threading.Lock()
 _limit = ExitStack()
@@ -52,6 +54,9 @@ class Design:
 
     def __init__(self, matrix: Matrix, *, intercept: bool) -> None:
         ones = np.ones((matrix.shape[0], int(intercept)))
+        rows, width = matrix.shape
+        if sparse.issparse(matrix) and rows * width**2 <= _FEWEST_SPARSE_PRODUCTS:
+            matrix = matrix.toarray()
         self.is_sparse = sparse.issparse(matrix)
         if self.is_sparse:
             parts = [sparse.csr_array(ones), sparse.csr_array(matrix, dtype=np.float64)]

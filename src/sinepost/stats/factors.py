@@ -72,8 +72,9 @@ class Table:
         widths = [factor.columns.shape[1] for factor in self.factors]
         return np.repeat(np.arange(len(widths)), np.array(widths, dtype=np.intp))
 
-    def fit(self, firth: Firth) -> Fit:
-        return fit_logistic(self.design, self.events / self.patients, self.patients, firth=firth)
+    def fit(self, firth: Firth, start: Floats | None = None) -> Fit:
+        share = self.events / self.patients
+        return fit_logistic(self.design, share, self.patients, start=start, firth=firth)
 
 
 def total_by(place: Integers, values: Floats | None, places: int = 0) -> Floats:

@@ -40,6 +40,11 @@ class Runs:
         """Give each row its run's value."""
         return np.repeat(per_run, self.sizes)
 
+    def sort(self, values: NDArray[Any]) -> None:
+        """Sort each run's values, in place."""
+        for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True):
+            values[start : start + size].sort()
+
     def variance_of_mean(self, values: Floats) -> Floats:
         """Return the squared standard error of each run's mean; NaN for a single row."""
         squares = self.total((values - self.spread(self.mean(values))) ** 2)
@@ -80,8 +85,7 @@ class Sample:
         packed |= np.asarray(outcome, dtype=np.int64)
         narrow = codes.astype(np.min_scalar_type(clusters.sizes.size))
         packed = packed[narrow.argsort(kind="stable")]
-        for part in np.split(packed, clusters.starts[1:]):
-            part.sort()
+        clusters.sort(packed)
         return cls(clusters, (packed & 1).astype(np.float64), (packed >> 1).view(np.float64))
 
     @cached_property

@@ -81,18 +81,22 @@ def _best_move(model: "Model", moves: list[int], to_beat: float) -> tuple[int, "
 class Model:
     """The maximum likelihood fit to some of a table's factors."""
 
-    def __init__(self, table: Table, chosen: tuple[int, ...], penalty: float) -> None:
+    def __init__(
+        self, table: Table, chosen: tuple[int, ...], penalty: float, start: Floats | None = None
+    ) -> None:
         self.chosen, self._table, self._penalty = chosen, table, penalty
         self._patterns, self._pattern_of_row = table.patterns(chosen)
-        self._fit = self._patterns.fit(firth="never")
+        self._fit = self._patterns.fit("never", start)
         self._rank = int((~self._fit.aliased).sum())
         self.criterion = penalty * self._rank - 2 * self._fit.log_likelihood
 
     def after(self, factor: int) -> "Model":
         """Return the model with this factor added, or dropped if it is in."""
-        others = tuple(at for at in self.chosen if at != factor)
-        chosen = others if factor in self.chosen else (*others, factor)
-        return Model(self._table, chosen, self._penalty)
+        if factor in self.chosen:
+            others = tuple(at for at in self.chosen if at != factor)
+            return Model(self._table, others, self._penalty)
+        start = np.pad(self._fit.coefficients, (0, self._table.factors[factor].columns.shape[1]))
+        return Model(self._table, (*self.chosen, factor), self._penalty, start)
 
     def least_criterion_after(self, factor: int) -> float:
         ceiling, rank = self._without(factor) if factor in self.chosen else self._with(factor)
@@ -133,7 +137,8 @@ class Model:
         by_level = sparse.csr_array(
             (patients * variance, pattern, starts), (factor.levels, patterns)
         )
-        with_model = (by_level @ self._design.matrix).toarray()
+        with_model = by_level @ self._design.matrix
+        with_model = with_model.toarray() if self._design.is_sparse else with_model
         shared = factor.columns.T @ with_model
         own = factor.columns.T * with_model[:, 0] @ factor.columns
         explained = self._fit.covariance @ shared.T

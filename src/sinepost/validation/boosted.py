@@ -39,9 +39,9 @@ class Boosted:
 
     def final(self) -> tuple[ModelFile, Refit]:
         cohort, columns, tuned = self.fitter.cohort, self.selections[-1].columns, self.tuned[-1]
-        booster = self.fitter.final_booster(columns, tuned.hyperparameters, tuned.rounds)
+        booster, used = self.fitter.final_booster(columns, tuned.hyperparameters, tuned.rounds)
         model = ModelFile.of(
-            trees_of(booster, cohort.variables, columns),
+            trees_of(booster, cohort.variables, used),
             cohort.variables,
             hyperparameters={"rounds": tuned.rounds, **dict(tuned.hyperparameters)},
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sinepost.readers.items import JOINER
-from sinepost.stats.sample import Floats, Integers, divide
+from sinepost.stats.sample import Floats, Integers, Runs, divide
 from sinepost.validation.evaluate import number_clusters
 from sinepost.validation.grouping import Grouping, as_levels, unknown_label
 
@@ -167,17 +167,24 @@ def _summarise(values: Floats) -> dict[str, float]:
     if not values.size:
         return {"varied": 0}
     values = np.sort(values)
-    changes = np.flatnonzero(np.diff(values, prepend=-np.inf, append=np.inf))
-    places = np.array([0.25, 0.5, 0.75]) * (values.size - 1)
-    below, above = values[np.floor(places).astype(int)], values[np.ceil(places).astype(int)]
     squares = (values - values.mean()) ** 2
+    from_order = _order_statistics(values, Runs(np.array([values.size])))
     return {
-        "varied": values.size - np.diff(changes).max(),
         "dominance": float(divide(squares.max(), squares.sum())),
         "mean": values.mean(),
         "sd": values.std(ddof=1) if values.size > 1 else np.nan,
-        **dict(zip(QUARTILES, below + (above - below) * (places % 1), strict=True)),
+        **{name: value.item() for name, value in from_order.items()},
     }
+
+
+def _order_statistics(values: Floats, runs: Runs) -> dict[str, Floats]:
+    """Return `varied` and the quartiles of each run, within which the values must be sorted."""
+    ties = runs.split_at_changes(values)
+    commonest = np.maximum.reduceat(ties.sizes, runs.group(ties).starts)
+    places = np.outer([0.25, 0.5, 0.75], runs.sizes - 1)
+    below, above = (values[runs.starts + end(places).astype(int)] for end in (np.floor, np.ceil))
+    quartiles = zip(QUARTILES, below + (above - below) * (places % 1), strict=True)
+    return {"varied": (runs.sizes - commonest).astype(np.float64), **dict(quartiles)}
 
 
 def _by_cluster(one: _Characteristic, names: pd.Index, cluster: Integers) -> pd.DataFrame:
@@ -207,9 +214,13 @@ def _by_cluster(one: _Characteristic, names: pd.Index, cluster: Integers) -> pd.
     )
     if one.numbers is None:
         return table
-    parts = np.split(one.numbers[cluster.argsort(kind="stable")], sizes.cumsum()[:-1])
-    summaries = [_summarise(part[~np.isnan(part)]) for part in parts]
-    return table.join(pd.DataFrame(summaries, table.index[:: len(cells)], ["varied", *QUARTILES]))
+    known = ~np.isnan(one.numbers)
+    values, counts = one.numbers[known], np.bincount(cluster[known], minlength=names.size)
+    runs, rows = Runs(counts[counts > 0]), table.index[:: len(cells)]
+    values = values[cluster[known].argsort(kind="stable")]
+    runs.sort(values)
+    summaries = pd.DataFrame(_order_statistics(values, runs), rows[counts > 0]).reindex(rows)
+    return table.join(summaries.fillna({"varied": 0}))
 
 
 def _missingness(missing: dict[str, Integers], names: pd.Index, sizes: Integers) -> pd.DataFrame:

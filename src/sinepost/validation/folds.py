@@ -53,17 +53,8 @@ class MeanScore(NamedTuple):
 
 def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     """Return a search for every hospital, and last the final model's."""
+    require_hold_outs(cohort)
     hospitals = len(cohort.clusters)
-    if hospitals > MAX_CLUSTERS:
-        raise InputError(
-            f"At most {MAX_CLUSTERS:,} hospitals can be held out in turn, and the cohort has "
-            f"{hospitals:,}. Check the column that names the cluster."
-        )
-    if cohort.cluster.max() < 0:
-        raise InputError(
-            "The test set is empty: too many rows share the latest time, or one patient. "
-            "Raise folds.test_share."
-        )
     if not _rarer_count(cohort.outcome):
         raise InputError(
             "Every row of the cohort has the same outcome, so there is nothing to predict."
@@ -75,6 +66,19 @@ def plan_searches(cohort: EncodedCohort, settings: Folds) -> list[Search]:
     if settings.by == "hospital" and hospitals >= FEWEST_FOR_HOSPITAL_FOLDS:
         return _by_hospital(cohort, settings)
     return [_at_random(cohort, name, settings) for name in [*cohort.clusters, FINAL]]
+
+
+def require_hold_outs(cohort: EncodedCohort) -> None:
+    if len(cohort.clusters) > MAX_CLUSTERS:
+        raise InputError(
+            f"At most {MAX_CLUSTERS:,} hospitals can be held out in turn, and the cohort has "
+            f"{len(cohort.clusters):,}. Check the column that names the cluster."
+        )
+    if cohort.cluster.max() < 0:
+        raise InputError(
+            "The test set is empty: too many rows share the latest time, or one patient. "
+            "Raise folds.test_share."
+        )
 
 
 def deciding_searches(searches: Sequence[Search], sees: str) -> Sequence[Search]:

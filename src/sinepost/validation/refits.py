@@ -7,7 +7,7 @@ from sinepost.progress import Progress
 from sinepost.stats.sample import Mask
 from sinepost.study.folds import Folds
 from sinepost.validation.encoded import EncodedCohort, digest_of
-from sinepost.validation.folds import FINAL, rows_left_by, rows_of
+from sinepost.validation.folds import FINAL, require_hold_outs, rows_left_by, rows_of
 from sinepost.validation.workers import Workers
 
 Answer = TypeVar("Answer")
@@ -21,6 +21,7 @@ def each_hold_out(
     progress: Progress,
 ) -> list[Answer]:
     """Call `develop` with each cluster's name, training rows and own rows, and last for `FINAL`."""
+    require_hold_outs(cohort)
 
     def develop_without(name: str) -> Answer:
         held_out = rows_of(cohort, name)

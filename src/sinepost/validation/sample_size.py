@@ -47,13 +47,19 @@ def requirement(parameters: int, prevalence: float, settings: SampleSize) -> Req
     return Requirement(n, math.ceil(events), events / parameters, criteria, r2, basis)
 
 
-def count_parameters(variables: list[Variable]) -> int:
-    """A category's first level is the baseline, and costs none."""
+def count_parameters(variables: list[Variable], main_model: str | None) -> int:
+    """Return XGBoost's candidate parameters, of which a category's first level costs none.
+
+    Any other model gets 0, and so no verdict. A regression or a score cuts numbers into bands, so
+    this count would flatter it.
+    """
+    if main_model != "xgboost":
+        return 0
     return sum(max(variable.width - (variable.kind == "category"), 0) for variable in variables)
 
 
 def judge_sample_size(outcome: pd.Series, parameters: int, settings: SampleSize) -> pd.DataFrame:
-    """Return a row for each criterion; none if there is nothing to fit or only one outcome."""
+    """Return a row for each criterion; none without parameters, or with only one outcome."""
     parameters = settings.parameters or parameters
     prevalence = settings.prevalence or float(outcome.mean())
     columns = ["criterion", "required", "n", "events", "parameters", "prevalence", "r2", "basis"]

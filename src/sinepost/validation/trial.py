@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xgboost
@@ -68,31 +68,36 @@ class Fitter:
         rounds: int,
     ) -> NDArray[np.float64]:
         def risks() -> list[float]:
-            booster = self._fit(training, columns, hyperparameters, rounds)
-            return predict_risks(booster, self.cohort.matrix[held_out][:, columns]).tolist()
+            booster, used = self._fit(training, columns, hyperparameters, rounds)
+            return predict_risks(booster, self.cohort.matrix[held_out][:, used]).tolist()
 
         recipe = f"{self._recipe(columns, hyperparameters)} {rounds}"
         return np.array(remembered(self.workers, self.cohort, recipe, training, held_out, risks))
 
     def final_booster(
         self, columns: Columns, hyperparameters: Hyperparameters, rounds: int
-    ) -> xgboost.Booster:
+    ) -> tuple[xgboost.Booster, list[int]]:
+        """Return the fit to every row, and the columns that it takes."""
         everyone = np.ones_like(self.cohort.outcome)
 
-        def saved() -> str:
-            return self._fit(everyone, columns, hyperparameters, rounds).save_raw("json").decode()
+        def saved() -> list[Any]:
+            booster, used = self._fit(everyone, columns, hyperparameters, rounds)
+            return [booster.save_raw("json").decode(), used.tolist()]
 
         recipe = f"final {self._recipe(columns, hyperparameters)} {rounds}"
-        text = remembered(self.workers, self.cohort, recipe, everyone, ~everyone, saved)
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(text, "ascii"))
+        text, used = remembered(self.workers, self.cohort, recipe, everyone, ~everyone, saved)
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(text, "ascii")), used
 
     def _fit(
         self, training: Mask, columns: Columns, hyperparameters: Hyperparameters, rounds: int
-    ) -> xgboost.Booster:
+    ) -> tuple[xgboost.Booster, NDArray[np.intp]]:
         """Fit on every training row, unweighted."""
-        matrix, outcome = self.cohort.matrix[training][:, columns], self.cohort.outcome[training]
-        binned = bin_rows(matrix, outcome, None, self.learner)
-        return boost(binned, hyperparameters, rounds, self.learner, self.cohort.seed)
+        # A row weighs a quarter at most, so a rarer column cannot fill a leaf and only costs time.
+        # When columns are sampled, though, leaving it out would change which are drawn.
+        fewest = 4 * hyperparameters.min_child_weight * (hyperparameters.colsample_bytree == 1)
+        matrix, used = _common_columns(self.cohort.matrix[training], columns, fewest)
+        binned = bin_rows(matrix, self.cohort.outcome[training], None, self.learner)
+        return boost(binned, hyperparameters, rounds, self.learner, self.cohort.seed), used
 
     def _score(self, trial: Trial, gains: bool) -> Scores:
         split, learner = trial.split, self.learner
@@ -131,10 +136,9 @@ class Fitter:
                     self._spare.pop(0)
 
     def _prepare(self, split: Split, columns: Columns) -> _Prepared:
-        training, used = self.cohort.matrix[split.training], np.array(columns)
-        common = training.getnnz(axis=0)[used] >= split.min_column_rows
-        used = used[common] if common.any() else used
-        training, scored = training[:, used], self.cohort.matrix[split.scored][:, used]
+        rows = self.cohort.matrix[split.training]
+        training, used = _common_columns(rows, columns, split.min_column_rows)
+        scored = self.cohort.matrix[split.scored][:, used]
         outcome = self.cohort.outcome[split.training]
         binned = bin_rows(training, outcome, split.training_weights, self.learner)
         return _Prepared((split.digest, columns), used, binned, scored, training.nnz + scored.nnz)
@@ -143,3 +147,13 @@ class Fitter:
         # Through floats, so that 5 and 5.0 are one setting.
         values = [float(value) for _, value in hyperparameters]
         return f"{self._context} {values} {digest_of(np.array(columns))}"
+
+
+def _common_columns(
+    rows: sparse.csr_matrix, columns: Columns, fewest: float
+) -> tuple[sparse.csr_matrix, NDArray[np.intp]]:
+    """Keep those of `columns` that at least so many rows have, or all if none has."""
+    used = np.array(columns)
+    common = rows.getnnz(axis=0)[used] >= fewest
+    used = used[common] if common.any() else used
+    return rows[:, used], used

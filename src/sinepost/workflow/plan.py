@@ -55,7 +55,10 @@ SECTIONS = {
 DERIVED: dict[str, dict[str, Callable[[Study], Any]]] = {
     "cohort": {"possible": Study.possible_ranges},
     "compare": {"possible": Study.possible_ranges},
-    "describe": {"further_names": Study.names_beyond_data},
+    "describe": {
+        "further_names": Study.names_beyond_data,
+        "main_model": lambda study: study.main_model,
+    },
     "model": {"optimistic": lambda study: study.optimistic},
     "triage": {"danger": lambda study: account(study)["danger"]},
     "report": {"account": account},

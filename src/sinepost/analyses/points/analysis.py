@@ -11,7 +11,6 @@ from sinepost.analyses.points import tables
 from sinepost.analyses.points.cards import Card, Cards
 from sinepost.analyses.points.score import Score
 from sinepost.analyses.points.totals import bands_table, cut_offs_table, rates_table
-from sinepost.errors import InputError
 from sinepost.models.description import describe_model
 from sinepost.models.model_file import ModelFile
 from sinepost.progress import Progress
@@ -122,8 +121,6 @@ def _hold_out(
     workers: Workers,
 ) -> tuple[Score, list[Card], pd.DataFrame]:
     """Return the final score, every card (that one last), and each row's held-out scores."""
-    if cohort.cluster.max() < 0:
-        raise InputError("The test set is empty. Raise folds.test_share.")
     cards, final = Cards(cohort, predictors, settings, workers), []
     columns = ["points", "risk", "unrounded_risk", "cut_off"]
     scores = {name: np.full(len(predictors), np.nan) for name in columns}

@@ -21,9 +21,8 @@ def run(job: Job) -> str:
     for name, table in describe_cohort(rows, source.predictors, groups, event_only).items():
         job.write(name, table)
     settings = job.section("sample_size", SampleSize)
-    job.write(
-        "sample_size", judge_sample_size(rows["outcome"], count_parameters(variables), settings)
-    )
+    parameters = count_parameters(variables, job.settings["main_model"])
+    job.write("sample_size", judge_sample_size(rows["outcome"], parameters, settings))
     levels = {group.name: with_unknown(group.levels) for group in groups}
     job.write("groups", pd.DataFrame({"key": rows["key"], **levels}))
     return f"groups by {', '.join(levels)}" if levels else "no groups found"
