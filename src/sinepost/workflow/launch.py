@@ -1,6 +1,7 @@
 """Starting Snakemake on a study, from any folder."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from sinepost.workflow.lock import locked
 from sinepost.workflow.plan import STUDY_VARIABLE, WORKFLOW, Plan, require_files
 
 SLURM_PROFILE = WORKFLOW / "profiles" / "slurm"
+_SCHEDULING = re.compile(r"^(Select jobs to execute|Execute \d+ jobs)\.\.\.\n", re.MULTILINE)
+"""Two lines a job, which Snakemake has no option to leave out."""
 
 
 class WorkflowFailed(Exception):
@@ -45,7 +48,7 @@ def run_study(study_file: Path, cores: int, snakemake_arguments: Sequence[str] =
     with locked(results):  # refuses if a run that began at the same moment got there first
         if problems.exists():
             raise InputError(*problems.read_text(encoding="utf-8").splitlines())
-        said = log.read_text(encoding="utf-8", errors="replace")
+        said = _SCHEDULING.sub("", log.read_text(encoding="utf-8", errors="replace"))
     raise WorkflowFailed(f"{said}Snakemake stopped with status {status}.")
 
 
