@@ -6,9 +6,6 @@ The patients are invented: START's variables and four useless ones, with its poi
 """
 
 import argparse
-import resource
-import sys
-import time
 from collections import Counter
 
 import numpy as np
@@ -17,6 +14,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 from statsmodels.genmod.families import Binomial
 from threadpoolctl import threadpool_limits
+from timing import peak_gb, timed
 
 import sinepost
 from sinepost.analyses.points.score import Derivation
@@ -100,21 +98,9 @@ def loop_on_rows(frame, outcome, tried):
     widths = Counter(design(table[:1], names).shape[1] for names in tried)
     sample = np.quantile(sorted(widths), [0, 0.5, 1], method="lower")
     seconds = [
-        timed(sm.Logit(outcome, design(table, by_width[width])).fit, disp=0)[0] for width in sample
+        timed(sm.Logit(outcome, design(table, by_width[width])).fit, disp=0)[1] for width in sample
     ]
     return sum(count * np.interp(width, sample, seconds) for width, count in widths.items())
-
-
-def timed(function, *arguments, **options):
-    started = time.process_time()
-    answer = function(*arguments, **options)
-    return time.process_time() - started, answer
-
-
-def peak_gb():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
-    )
 
 
 def main():
@@ -123,9 +109,9 @@ def main():
     frame, outcome, hospital = invent(parser.parse_args().rows)
     print(f"{len(frame):,} rows, {frame.shape[1]} variables. Times are CPU seconds on one thread.")
 
-    seconds, (path, criterion) = timed(ours, frame, outcome)
+    (path, criterion), seconds = timed(ours, frame, outcome)
     print(f"One score: {seconds:.2f} s; peak memory {peak_gb():.2f} GB, data included")
-    whole, _ = timed(
+    _, whole = timed(
         sinepost.points,
         frame.assign(outcome=outcome, hospital=hospital),
         outcome="outcome",
@@ -136,7 +122,7 @@ def main():
     )
     print(f"Reading, 23 hold-outs and every table: {whole:.1f} s; peak memory {peak_gb():.2f} GB")
 
-    expert, (their_path, their_criterion, tried) = timed(loop_on_patterns, frame, outcome)
+    (their_path, their_criterion, tried), expert = timed(loop_on_patterns, frame, outcome)
     assert their_path == path and np.isclose(their_criterion, criterion, rtol=1e-9)
     print(f"statsmodels takes the same {len(path) - 1} steps to the same AIC, in {len(tried)} fits")
     print(f"  on counts of patterns: {expert:.1f} s, {expert / seconds:.0f} times as long")

@@ -8,7 +8,6 @@ scaled up; `--plain-bootstraps 1000` runs them all. Times are CPU seconds on one
 """
 
 import argparse
-import time
 import warnings
 
 import numpy as np
@@ -18,6 +17,7 @@ from scipy import stats
 from scipy.special import expit
 from sklearn.model_selection import RandomizedSearchCV, StratifiedKFold
 from threadpoolctl import threadpool_limits
+from timing import timed
 from xgboost import XGBClassifier
 
 from sinepost.analyses.triage.population import prepare
@@ -41,12 +41,6 @@ def registry(sizes):
     variables, _ = screen_predictors(cohort.predictors, study.missingness)
     prepared = prepare(cohort.rows, cohort.predictors, variables, study.triage, danger=None, seed=1)
     return prepared, study.triage
-
-
-def timed(function, *arguments):
-    started = time.process_time()
-    answer = function(*arguments)
-    return answer, time.process_time() - started
 
 
 def rows_of(counts):
