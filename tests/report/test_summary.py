@@ -189,3 +189,10 @@ def test_optimism_is_protocol_less_nested_whichever_study_shows_it(sound, here_i
     )
     both = changed(sound, {"beside/pooled": other}, optimistic=here_is_protocol)
     assert block(both, "optimism").columns["Optimism"][0] == "0.040"
+
+
+def test_hospitals_held_out_in_groups_are_said_to_be():
+    said = words(sources_for(simulated([150] * 22), folds={"max_hold_outs": 21}))
+
+    assert "held out a few at a time, in up to 21 groups" in said
+    assert not re.search("held out in turn|in turn after", said)

@@ -5,8 +5,11 @@ import pytest
 from cohorts import prepare, small_cohort, validate
 
 from sinepost import InputError
+from sinepost.progress import Progress
 from sinepost.validation.folds import FINAL, describe_folds, plan_searches, rows_of
 from sinepost.validation.layouts import choose_layout, deal
+from sinepost.validation.refits import each_hold_out
+from sinepost.validation.workers import Workers
 
 
 def plan(frame, **settings):
@@ -129,3 +132,24 @@ def test_events_in_one_hospital_only_are_refused_by_name():
 def test_a_cohort_that_cannot_be_split_is_refused_with_the_cause(change, message):
     with pytest.raises(InputError, match=message):
         plan(small_cohort().assign(**change))
+
+
+@pytest.mark.parametrize(("count", "most", "models"), [(5, 64, 64), (3, 30, 28), (5, None, 200)])
+def test_many_hospitals_share_models_that_have_seen_none_of_them(count, most, models):
+    frame = small_cohort(rows=3000, hospitals=200)
+    cohort, method = prepare(frame, folds={"count": count, "max_hold_outs": most})
+    searches = plan_searches(cohort, method.folds)
+    search_of = {name: search for search in searches for name in search.held_out}
+
+    *answers, final = each_hold_out(
+        cohort, Workers(), method.folds, lambda *given: given, Progress("fit", 1)
+    )
+
+    assert len({name for name, _, _ in answers}) == models
+    assert final[0] == FINAL and final[1].all()
+    for place, (name, training, held_out) in enumerate(answers):
+        own = cohort.cluster == place
+        assert held_out[own].all()
+        assert not np.isin(cohort.patient[training], cohort.patient[own]).any()
+        assert search_of[name] is search_of[cohort.clusters[place]]
+        assert training.mean() > 0.9

@@ -24,7 +24,7 @@ def of(table, column, hospital):
 
 @pytest.mark.parametrize(
     ("hospitals", "key", "share"),
-    [(16, "id", 0.6), (23, None, 1), (7, "id", 1), (5, None, 0.6), (3, None, 0.6)],
+    [(16, "id", 0.6), (23, None, 1), (90, "id", 1), (7, "id", 1), (5, None, 0.6), (3, None, 0.6)],
 )
 def test_a_hospitals_outcomes_cannot_move_its_own_risks(hospitals, key, share):
     frame = small_cohort(hospitals=hospitals)

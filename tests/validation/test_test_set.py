@@ -80,3 +80,12 @@ def test_a_split_by_time_needs_every_rows_time(frame):
 
     with pytest.raises(InputError, match="3 of 1,600 rows have none"):
         validate(frame, time="day", folds={"hold_out": "time"})
+
+
+def test_a_model_tested_in_its_own_hospitals_claims_nothing_of_new_ones():
+    result = validate(small_cohort(rows=1000, hospitals=4), folds={"hold_out": "random"})
+
+    stated = result.model.validation[0]
+    assert stated["estimate"] == pytest.approx(result.pooled["estimate"][0])
+    assert stated["pi_lower"] is stated["pi_upper"] is None
+    assert "no hospital was held out" in stated["note"]

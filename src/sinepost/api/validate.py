@@ -16,7 +16,7 @@ from sinepost.study.points import Points
 from sinepost.validation.boosted import Boosted
 from sinepost.validation.eliminate import eliminate
 from sinepost.validation.evaluate import evaluate_clusters
-from sinepost.validation.final import apparent_performance
+from sinepost.validation.final import apparent_performance, stated_performance
 from sinepost.validation.folds import Search, plan_searches
 from sinepost.validation.hold_out import MainModel, hold_out
 from sinepost.validation.narrow import narrow
@@ -60,7 +60,8 @@ def validate(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> Validat
     predictions = predictions.set_axis(given.index).dropna(subset="risk")
     performance = evaluate_clusters(predictions)
     pooled = pool_clusters(predictions, performance)
-    model = describe_model(found.model, cohort.rows, cohort.predictors, study.variables, pooled)
+    stated = stated_performance(pooled, study.folds, study.optimistic)
+    model = describe_model(found.model, cohort.rows, cohort.predictors, study.variables, stated)
     model = with_cohort(model, given.source)
     apparent = apparent_performance(model, cohort.rows, cohort.predictors)
     return Validation(performance, pooled, cohort.flow, predictions, found.choices, model, apparent)

@@ -32,6 +32,7 @@ from sinepost.study.update import Update
 from sinepost.validation.developing import Developer
 from sinepost.validation.encoded import EncodedCohort, encode_cohort
 from sinepost.validation.folds import Search, distinct_splits
+from sinepost.validation.refits import count_hold_outs
 from sinepost.validation.workers import Workers
 
 _BOOTSTRAPS_TIMED = 100
@@ -97,7 +98,7 @@ class Analyses:
             self.further.predictors, self.variables, self.encoded.outcome, settings
         )
         _, card = timed(derivation.derive, np.ones_like(self.encoded.outcome))
-        return lambda: card * (len(self.encoded.clusters) + 1)
+        return lambda: card * (count_hold_outs(self.encoded, self.study.folds) + 1)
 
     def update(self, settings: Update) -> Timer:
         details, seed = self.study.variables, self.study.seed

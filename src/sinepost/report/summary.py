@@ -21,8 +21,10 @@ def opening(sources: Sources) -> str:
     account, unit = sources.account, sources.unit
     model = _MODELS.get(account.model or "")
     test_set = "the latest records" if account.folds.hold_out == "time" else "a random test set"
-    in_turn = f"each {unit} in turn after training on the others"
-    tested = f"tested on {test_set if sources.has_test_set else in_turn}"
+    held_out = f"each {unit} in turn after training on the others"
+    if account.folds.groups_hold_outs(sources.tested_clusters):
+        held_out = f"a few {unit}s at a time after training on the others"
+    tested = f"tested on {test_set if sources.has_test_set else held_out}"
     return " ".join(
         that_apply(
             {

@@ -17,6 +17,9 @@ class Folds(Section):
     with one hospital gets a random test set unless it asks for `time`."""
     test_share: float = Field(default=0.3, ge=0.05, le=0.9)
     """The size of that test set."""
+    max_hold_outs: int | None = Field(default=64, ge=21, le=10_000)
+    """With more hospitals than this, those that share their inner folds are held out a few at a
+    time, in at most this many groups. `null`, or random inner folds, holds each out alone."""
     by: Literal["hospital", "random"] = "hospital"
     """Whole hospitals, shared between hold-outs; or random folds stratified by outcome. With
     fewer than four hospitals they are always random."""
@@ -29,3 +32,8 @@ class Folds(Section):
     as many others. `null` keeps all. Models that are validated or shipped are never thinned."""
     min_column_rows: int = Field(default=8, ge=0, le=10_000)
     """Inner fits pass over a column that fewer of their rows have: it could hardly fill a leaf."""
+
+    def groups_hold_outs(self, clusters: int) -> bool:
+        """Whether some of so many hospitals share a model that leaves them all out."""
+        most = self.max_hold_outs or clusters
+        return self.hold_out == "hospital" and self.by == "hospital" and clusters > most

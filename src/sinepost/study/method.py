@@ -22,7 +22,13 @@ NESTED: dict[str, Any] = {
     "eliminate": {"hyperparameters": Eliminate().hyperparameters.model_dump()},
 }
 PROTOCOL: dict[str, Any] = {
-    "folds": {"by": "random", "separate_patients": False, "thin_to": None, "min_column_rows": 0},
+    "folds": {
+        "max_hold_outs": None,
+        "by": "random",
+        "separate_patients": False,
+        "thin_to": None,
+        "min_column_rows": 0,
+    },
     "learner": {"stop_early": False, "max_bin": 256, "slowdown": 1},
     "eliminate": {
         "sees": "cohort",

@@ -13,6 +13,7 @@ from sinepost.validation.eliminate import step_sizes, units_of_columns
 from sinepost.validation.encoded import Columns, EncodedCohort
 from sinepost.validation.folds import Search, deciding_searches, distinct_splits, plan_searches
 from sinepost.validation.narrow import narrowing_trials
+from sinepost.validation.refits import count_hold_outs
 from sinepost.validation.trial import SPARE_ENTRIES, Fitter, Trial
 from sinepost.validation.tune import tuning_trials
 from sinepost.validation.workers import Workers
@@ -57,7 +58,7 @@ def estimate_cost(cohort: EncodedCohort, method: Method, cores: int) -> Cost:
     steps = sum(size <= len(used) for size in step_sizes(len(gain), method.eliminate)[1:]) + 1
     ranking_fits = steps * len(distinct_splits(deciding_searches(searches, method.eliminate.sees)))
     inner_fits = _narrowing_fits(searches, method) + _tuning_fits(searches, method)
-    refits = len(cohort.clusters) + 1
+    refits = count_hold_outs(cohort, method.folds) + 1
     if method.decision.is_learnt:
         refits += _shared(searches, sum(len(search.folds) for search in searches))
     seconds = (

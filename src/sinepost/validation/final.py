@@ -1,8 +1,10 @@
-"""The final model on its own training rows."""
+"""What can be said of the final model."""
 
+import numpy as np
 import pandas as pd
 
 from sinepost.models.model_file import ModelFile
+from sinepost.study.folds import Folds
 from sinepost.validation.evaluate import evaluate_clusters
 
 
@@ -11,3 +13,13 @@ def apparent_performance(
 ) -> pd.DataFrame:
     """Score the model on the rows that it was fitted to. This is optimistic, and never pooled."""
     return evaluate_clusters(rows.assign(cluster="all", risk=model.risks(predictors)))
+
+
+def stated_performance(pooled: pd.DataFrame, folds: Folds, optimistic: bool = False) -> pd.DataFrame:
+    """Return the pooled results for a model file, which travels without the report's cautions."""
+    cautions = ["optimistic"] * optimistic
+    if folds.hold_out != "hospital":
+        cautions.append("no hospital was held out")
+        pooled = pooled.assign(pi_lower=np.nan, pi_upper=np.nan)
+    notes = ("; ".join(filter(None, [*cautions, note])) for note in pooled["note"].fillna(""))
+    return pooled.assign(note=[note or None for note in notes])

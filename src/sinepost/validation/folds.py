@@ -81,6 +81,20 @@ def require_hold_outs(cohort: EncodedCohort) -> None:
         )
 
 
+def hold_out_groups(cohort: EncodedCohort, settings: Folds) -> NDArray[np.intp]:
+    """Number each cluster by the model that leaves it out. A group's members share a search."""
+    if not settings.groups_hold_outs(len(cohort.clusters)):
+        return np.arange(len(cohort.clusters))
+    assert settings.max_hold_outs
+    sizes = np.bincount(cohort.cluster)
+    cells = choose_layout(len(sizes), settings.count).cells
+    cell_of, in_each = deal(sizes, cells), settings.max_hold_outs // cells
+    group = cell_of * in_each
+    for cell in range(cells):
+        group[cell_of == cell] += deal(sizes[cell_of == cell], in_each)
+    return np.unique(group, return_inverse=True)[1]
+
+
 def deciding_searches(searches: Sequence[Search], sees: str) -> Sequence[Search]:
     """The final model's search has the whole cohort, and under the protocol decides for all."""
     return searches[-1:] if sees == "cohort" else searches

@@ -15,7 +15,7 @@ from sinepost.study.folds import Folds
 from sinepost.validation.decision import Decided, Risks, decide
 from sinepost.validation.encoded import EncodedCohort, Mask
 from sinepost.validation.folds import FINAL, Fold, Search, plan_searches
-from sinepost.validation.refits import each_hold_out
+from sinepost.validation.refits import count_hold_outs, each_hold_out
 from sinepost.validation.workers import Workers
 
 
@@ -78,7 +78,6 @@ def hold_out(
             risk[held_out], threshold[held_out] = decided.recalibrate(refit.risk), decided.threshold
         shared = cohort.same_patients(held_out) & ~held_out
         return {
-            "held_out": name,
             "training_rows": int(training.sum()),
             "training_events": int(cohort.outcome[training].sum()),
             "shared_patient_rows_removed": int((shared & ~training).sum()),
@@ -89,13 +88,14 @@ def hold_out(
         }, refit.variables
 
     inner = sum(len(search.folds) for search in searches) * decision.is_learnt
-    progress = Progress("fit", len(cohort.clusters) + 1 + inner)
-    answers = each_hold_out(cohort, workers, folds, develop, progress)
+    progress = Progress("fit", count_hold_outs(cohort, folds) + 1 + inner)
+    found = each_hold_out(cohort, workers, folds, develop, progress)
+    answers = list(zip([*cohort.clusters, FINAL], found, strict=True))
     risks = pd.DataFrame({"risk": risk} | ({"threshold": threshold} if decision.cap else {}))
-    chosen = [(row["held_out"], variable) for row, variables in answers for variable in variables]
+    chosen = [(name, variable) for name, (_, variables) in answers for variable in variables]
     return HeldOut(
         risks,
-        pd.DataFrame([row for row, _ in answers]),
+        pd.DataFrame([{"held_out": name, **row} for name, (row, _) in answers]),
         pd.DataFrame(chosen, columns=["held_out", "variable"], dtype="str"),
         final[0],
     )

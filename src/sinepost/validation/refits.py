@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from sinepost.progress import Progress
 from sinepost.stats.sample import Mask
 from sinepost.study.folds import Folds
 from sinepost.validation.encoded import EncodedCohort, digest_of
-from sinepost.validation.folds import FINAL, require_hold_outs, rows_left_by, rows_of
+from sinepost.validation.folds import FINAL, hold_out_groups, require_hold_outs, rows_left_by
 from sinepost.validation.workers import Workers
 
 Answer = TypeVar("Answer")
@@ -20,14 +22,27 @@ def each_hold_out(
     develop: Callable[[str, Mask, Mask], Answer],
     progress: Progress,
 ) -> list[Answer]:
-    """Call `develop` with each cluster's name, training rows and own rows, and last for `FINAL`."""
+    """Return an answer for each cluster, and last for `FINAL`.
+
+    `develop` is given a name, the training rows and the held-out rows. Clusters that are held out
+    together share one call, which has the first one's name.
+    """
     require_hold_outs(cohort)
+    group_of = hold_out_groups(cohort, folds)
+    _, firsts = np.unique(group_of, return_index=True)
+    names = [*(cohort.clusters[first] for first in firsts), FINAL]
+    group_of_row = np.append(group_of, -1)[cohort.cluster]
 
-    def develop_without(name: str) -> Answer:
-        held_out = rows_of(cohort, name)
-        return develop(name, rows_left_by(cohort, held_out, folds), held_out)
+    def develop_without(group: int) -> Answer:
+        held_out = group_of_row == group
+        return develop(names[group], rows_left_by(cohort, held_out, folds), held_out)
 
-    return workers.for_each(develop_without, [*cohort.clusters, FINAL], progress)
+    answers = workers.for_each(develop_without, range(len(names)), progress)
+    return [*(answers[group] for group in group_of), answers[-1]]
+
+
+def count_hold_outs(cohort: EncodedCohort, folds: Folds) -> int:
+    return int(hold_out_groups(cohort, folds).max()) + 1
 
 
 def remembered(

@@ -4,6 +4,7 @@ They are threads: XGBoost releases the interpreter while it fits, and threads sh
 """
 
 import hashlib
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +18,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MOST_CALLERS = 32
+SWITCH_SECONDS = 1e-4
+"""A fit needs the interpreter after each tree, and by default may wait 5 ms for it."""
 
 
 class ShardFinished(Exception):
@@ -46,6 +49,8 @@ class Workers:
         self._progress = progress
         self._pool = ThreadPoolExecutor(self.cores)
         callers = ThreadPoolExecutor(max(MOST_CALLERS, 2 * self.cores))
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
         try:
             answers = list(callers.map(caller, own))
         finally:
@@ -53,6 +58,7 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
             callers.shutdown(cancel_futures=True)
             self._asked.clear()
+            sys.setswitchinterval(usual)
         if self._shard:
             raise ShardFinished
         return answers

@@ -42,7 +42,7 @@ SECTIONS = {
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
     "evaluate": ("decision",),
     "pool": ("decision",),
-    "model": ("name", "variables", "seed", "cohort", "extracts", "eligibility"),
+    "model": ("name", "variables", "seed", "folds", "cohort", "extracts", "eligibility"),
     "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
     "points": ("points", "seed", "folds", "extracts", *_CALCULATOR),

@@ -23,9 +23,10 @@ from sinepost.study.points import Points
 from sinepost.study.variables import VariableDetails
 from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.evaluate import evaluate_clusters
+from sinepost.validation.final import stated_performance
 from sinepost.validation.folds import FINAL
 from sinepost.validation.pool import pool_clusters
-from sinepost.validation.refits import each_hold_out
+from sinepost.validation.refits import count_hold_outs, each_hold_out
 from sinepost.validation.workers import Workers
 
 
@@ -90,8 +91,9 @@ def analyse_points(
     youden = rates_table(confusion_at(predictions["outcome"], margin, [0]))
     youden.insert(0, "score", final.youden_cut_off)
     losses, losses_by_cluster = _losses(predictions, cohort.patient[tested], rivals)
+    stated = stated_performance(pooled, folds)
     return PointsScore(
-        model=describe_model(final.model, rows, predictors, details, pooled),
+        model=describe_model(final.model, rows, predictors, details, stated),
         points=tables.points_table(final),
         lines=tables.lines_table(final),
         scores=scores,
@@ -134,7 +136,8 @@ def _hold_out(
             scores[column][held_out] = values
         return card
 
-    found = each_hold_out(cohort, workers, folds, derive, Progress("points", len(cohort.clusters)))
+    progress = Progress("points", count_hold_outs(cohort, folds))
+    found = each_hold_out(cohort, workers, folds, derive, progress)
     return final[0], found, pd.DataFrame(scores)
 
 

@@ -235,7 +235,7 @@ def _methods(sources: Sources, settings: Points, facts: pd.Series | None) -> str
         chosen += f", to at most {settings.max_items}"
     if settings.always:
         chosen += f", always with {w.listed(map(sources.label, settings.always))}"
-    repeated = f"without each {sources.unit} in turn"
+    repeated = f"without each held-out {sources.unit}"
     if facts is not None and facts["hold_outs"] == 1:
         repeated = "without the test set"
     return (

@@ -2,8 +2,9 @@ from sinepost.models.description import describe_model
 from sinepost.models.inspection import inspect_model
 from sinepost.models.model_file import ModelFile
 from sinepost.models.vectors import vectors_file
+from sinepost.study.folds import Folds
 from sinepost.study.variables import VariableDetails
-from sinepost.validation.final import apparent_performance
+from sinepost.validation.final import apparent_performance, stated_performance
 from sinepost.workflow.job import Job
 from sinepost.workflow.provenance import with_source
 
@@ -13,11 +14,8 @@ def run(job: Job) -> str:
     settings, rows = job.settings, job.read("rows")
     predictors = job.read("predictors", [entry.name for entry in bare.inputs]).reindex(rows.index)
     details = job.sections("variables", VariableDetails)
-    pooled = job.read("pooled")
-    if settings["optimistic"]:
-        pooled["note"] = [
-            f"optimistic; {note}" if note else "optimistic" for note in pooled["note"].fillna("")
-        ]
+    folds = job.section("folds", Folds)
+    pooled = stated_performance(job.read("pooled"), folds, settings["optimistic"])
     model = describe_model(
         bare,
         rows,
