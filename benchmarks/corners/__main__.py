@@ -21,6 +21,9 @@ from benchmarks.corners.jobs import not_timed, table_of_jobs
 from benchmarks.corners.table import MEASURES, markdown
 from benchmarks.timing import measure
 
+# Stopping a job that others need would leave all their cells blank.
+NEEDED_JOB_CAPS = 3
+
 
 def main():
     options = _options()
@@ -57,7 +60,7 @@ def _options():
     parser.add_argument("--jobs", nargs="+", help="names, in which * stands for any text")
     parser.add_argument("--inputs", nargs="+", choices=SHAPES)
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--cap", type=float, default=120, help="the most seconds for a job")
+    parser.add_argument("--cap", type=float, default=90, help="the most seconds for a job")
     parser.add_argument("--show", choices=MEASURES, help="time nothing, and print this measure")
     return parser.parse_args()
 
@@ -78,9 +81,11 @@ def _time_input(name, timings, options):
     folder = options.folder.resolve() / name
     if wanted:
         write_inputs(SHAPES[name], folder)
+    needed = {need for job in jobs for need in job.needs}
     for job in jobs:
         if job.name in wanted and all(timings[n, name]["ending"] == "done" for n in job.needs):
-            yield {"job": job.name, "input": name} | _time_job(job, folder, options.cap)
+            cap_seconds = options.cap * (NEEDED_JOB_CAPS if job.name in needed else 1)
+            yield {"job": job.name, "input": name} | _time_job(job, folder, cap_seconds)
 
 
 def _time_job(job, folder, cap_seconds):

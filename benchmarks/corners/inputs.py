@@ -29,13 +29,14 @@ EQUATION = {
     "categorical": {"icntype": {"none": 0, "IV": -0.6, "IO": -2.0}},
 }
 ANALYSES = {
-    "compare": {},
+    # The other two learners are timed as `model: lasso`, and in Python.
+    "compare": {"learners": ["logistic", "forest", "xgboost"], "trees": 20, "sets": {"all": "*"}},
     "points": {},
     "update": {
         "equation": EQUATION,
         "extend": {"numeric": ["newsscore"], "categorical": ["mobitemused"]},
     },
-    "triage": {"repeats": 5},
+    "triage": {"repeats": 4},
 }
 _COHORT = {"file": "cohort.csv", **ROLES}
 _EXTERNAL = {"external": "results/study/model/model.json"}

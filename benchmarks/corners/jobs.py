@@ -10,6 +10,7 @@ from typer.main import get_command
 import sinepost
 from benchmarks.corners.inputs import ANALYSES, CATEGORICAL, EQUATION, NUMERIC, ROLES, SEED
 from sinepost.cli.main import app
+from sinepost.study import method
 from sinepost.study.study import Study
 
 SNAKEFILE = Path(__file__).resolve().parents[2] / "Snakefile"
@@ -93,13 +94,16 @@ def _sections(cores):
         options.setdefault("clears", (f"results/{study}",))
         return Job(name, f"`{name}`{about}", _sinepost(arguments), **options)
 
-    def analysis(name):
+    def analysis(name, about=""):
         made = (f"results/analyses/{name}", "results/analyses/cache")
-        return section(name, "analyses", name, clears=made)
+        return section(name, "analyses", name, about, clears=made)
 
     snakemake = (sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE))
     return [
-        *map(analysis, ANALYSES),
+        analysis("compare", ", of three learners on one set, with a forest of 20 trees"),
+        analysis("points"),
+        analysis("update"),
+        analysis("triage", f", for {ANALYSES['triage']['repeats']} repeats of its 1,000"),
         Job(
             "api.run",
             "The report and release of those four, by `sinepost.run`",
@@ -132,18 +136,23 @@ def _calls(shape, cores):
     predictors = {"numeric": NUMERIC, "categorical": CATEGORICAL}
     study = f"{frame}, cores={cores}, **{ROLES | predictors}"
     roles = "outcome='outcome', cluster='hospital'"
+    split = f"{study}, folds=dict(hold_out='time')"
     return [
         call("init", f"'proposed', 'cohort.csv', {roles}", clears=("proposed",)),
         call("check", "'study.yaml'"),
-        call("validate", f"{study}, folds=dict(hold_out='time')", ", with `hold_out: time`"),
+        call("validate", split, ", on one test set"),
         *(
             call(f"validate.{model}", f"{study}, model='{model}'", f", with `model: {model}`")
             for model in ("logistic", "lasso", "points")
         ),
-        call("compare", f"{study}, learners=['splines']", ", of `splines` alone"),
-        call("points", f"{study}, selection='lasso'", ", with `selection: lasso`"),
-        call("update", f"{frame}, equation={EQUATION}, **{ROLES}", ", with no extension"),
-        call("triage", f"{study}, repeats=2", ", with 2 repeats"),
+        call("compare", f"{split}, learners=['splines']", ", of `splines`, on one test set"),
+        call("points", f"{split}, selection='lasso'", ", by the lasso, on one test set"),
+        call(
+            "update",
+            f"{frame}, equation={EQUATION}, bootstraps=200, **{ROLES}",
+            ", with 200 bootstraps",
+        ),
+        call("triage", f"{study}, repeats=2", ", for 2 repeats"),
         call("evaluate", f"{frame}, {roles}, risk='true_risk'"),
         call("load_model", f"'{MODEL}'", **after_run),
         call("predict", f"'{MODEL}', {frame}", **after_run),
@@ -188,6 +197,6 @@ def not_timed(jobs):
         *get_command(app).commands,
         *(f"api.{name}" for name in sinepost.__all__ if name.islower()),
         *(f"api.validate.{kind}" for kind in kinds),
-        *sinepost.study.method.ANALYSES,
+        *method.ANALYSES,
     }
     return sorted(wanted - {job.name for job in jobs})
