@@ -209,7 +209,9 @@ def test_hold_outs_share_their_inner_fits(monkeypatch):
 def test_many_hospitals_are_held_out_in_sixteen_groups_unless_asked():
     frame = small_cohort(800, hospitals=40)
 
-    grouped, singly = (compare(frame, **ONE_MODEL, max_hold_outs=most) for most in (32, 40))
+    grouped, singly = (
+        compare(frame, **ONE_MODEL, folds={"max_hold_outs": most}) for most in (32, 40)
+    )
 
     assert (1 / grouped.choices["held_out_together"]).sum() == pytest.approx(16)
     assert (singly.choices["held_out_together"] == 1).all()
@@ -332,7 +334,10 @@ def test_impossible_values_are_counted_and_taken_as_missing_in_every_analysis():
         ({"learners": []}, "learners"),
         ({"lerners": "lasso"}, "lerners"),
         ({"numeric": [], "categorical": []}, "at least one"),
-        ({"sensitivity": {"a": {"lift": "x", "learners": "splines"}}}, "'a' names splines"),
+        (
+            {"learners": "lasso", "sensitivity": {"a": {"lift": "x", "learners": "splines"}}},
+            "'a' names splines",
+        ),
         ({"sensitivity": {"a": {}}}, "give an outcome, or conditions"),
         ({"sensitivity": {"a": {"lift": "age"}}}, "'a': cohort.include has no condition on age"),
         ({"sensitivity": {"a": {"outcome": "pain"}}}, "'a': pain is the outcome"),

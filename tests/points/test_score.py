@@ -286,3 +286,15 @@ def test_a_setting_that_would_do_nothing_is_refused(frame, settings, message):
 def test_events_in_only_one_hospital_are_refused(frame):
     with pytest.raises(InputError, match="needs both outcomes"):
         derive(frame.assign(event=frame["event"] * (frame["hospital"] == "H00")))
+
+
+def test_a_card_that_several_hospitals_share_counts_once():
+    frame = small_cohort(1500, hospitals=40)
+
+    found = sinepost.points(
+        frame, outcome="event", cluster="hospital", numeric="age", folds={"max_hold_outs": 32}
+    )
+
+    assert found.stability[["chosen", "hold_outs"]].to_numpy().tolist() == [[32, 32]]
+    assert len(found.choices) == 41
+    assert found.predictions["risk"].notna().all()

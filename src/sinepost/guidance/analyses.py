@@ -87,7 +87,7 @@ class Analyses:
             total = 0.0
             for hold_outs, models, _ in plans.values():
                 searches, clusters = hold_outs.searches, len(hold_outs.cohort.clusters)
-                refits = len(searches) if clusters > settings.max_hold_outs else clusters
+                refits = len(searches) if hold_outs.together else clusters
                 total += sum(developing_seconds(model, searches, refits) for _, model in models)
             return total
 

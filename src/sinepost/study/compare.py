@@ -85,9 +85,6 @@ class Compare(Learning):
     """Sensitivity analyses, by name."""
     bootstraps: int = Field(default=1_000, ge=200, le=20_000)
     """The number of resamples of patients."""
-    max_hold_outs: int = Field(default=32, ge=1, le=10_000)
-    """With more hospitals than this, those that share their inner folds are held out together,
-    in 16 groups by default, so that the cost stops growing."""
 
     @model_validator(mode="after")
     def _each_score_once(self) -> Self:

@@ -81,7 +81,7 @@ def plan_comparison(
     for analysis, change in [(None, None), *settings.sensitivity.items()]:
         wanted = {name: learners[name] for name in change.learners} if change else {}
         with blaming(analysis):
-            hold_outs = HoldOuts(vary(change) if change else main, settings, folds, seed)
+            hold_outs = HoldOuts(vary(change) if change else main, folds, seed)
             models = hold_outs.models(wanted or learners, sets, workers)
             plans[analysis] = Plan(hold_outs, models, [*map(hold_outs.score, settings.scores)])
     return plans

@@ -14,7 +14,7 @@ from sinepost.records.adjustments import Adjustments
 from sinepost.records.ranges import within_ranges
 from sinepost.stats.sample import Floats, Mask
 from sinepost.stats.thresholds import midway, youden_threshold
-from sinepost.study.compare import Compare, Score
+from sinepost.study.compare import Score
 from sinepost.study.folds import Folds
 from sinepost.validation.developing import Developer
 from sinepost.validation.encoded import encode_cohort
@@ -46,13 +46,14 @@ class Entry:
 class HoldOuts:
     """One population's folds, which every entry shares."""
 
-    def __init__(self, population: Population, settings: Compare, folds: Folds, seed: int) -> None:
-        self.population, self._settings, self._folds = population, settings, folds
+    def __init__(self, population: Population, folds: Folds, seed: int) -> None:
+        self.population, self._folds = population, folds
         self.cohort = encode_cohort(
             population.rows, population.predictors, population.variables, seed, folds
         )
         self.searches = plan_searches(self.cohort, folds)[:-1]
-        self._together = len(self.cohort.clusters) > settings.max_hold_outs
+        self.together = folds.groups_hold_outs(len(self.cohort.clusters))
+        """Whether a search's hospitals are held out at once, as many models make refits dear."""
 
     def models(
         self, learners: Mapping[str, Learner], sets: Mapping[str, set[str]], workers: Workers
@@ -105,7 +106,7 @@ class HoldOuts:
 
     def _hold_outs(self, search: Search) -> list[tuple[Sequence[str], Mask, Mask]]:
         """Return the names, the rows and the training rows of each of a search's refits."""
-        groups = [search.held_out] if self._together else [(name,) for name in search.held_out]
+        groups = [search.held_out] if self.together else [(name,) for name in search.held_out]
         rows = [np.any([rows_of(self.cohort, name) for name in names], axis=0) for names in groups]
         return [
             (names, held_out, rows_left_by(self.cohort, held_out, self._folds))

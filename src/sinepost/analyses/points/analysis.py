@@ -60,7 +60,7 @@ class PointsScore(Findings):
     stability: pd.DataFrame
     """How many held-out cards had each item."""
     choices: pd.DataFrame
-    """Each card's items and line, and last the final one's."""
+    """Each hospital's card's items and line, and last the final one's."""
     predictions: pd.DataFrame
     """Each row's `key`, `cluster`, `outcome`, and held-out `points` and `risk`."""
 
@@ -91,6 +91,8 @@ def analyse_points(
     youden = rates_table(confusion_at(predictions["outcome"], margin, [0]))
     youden.insert(0, "score", final.youden_cut_off)
     losses, losses_by_cluster = _losses(predictions, cohort.patient[tested], rivals)
+    # Hospitals that are held out together share a card, which counts once.
+    distinct = {id(card): set(card.items) for card in cards[:-1]}
     stated = stated_performance(pooled, folds)
     return PointsScore(
         model=describe_model(final.model, rows, predictors, details, stated),
@@ -104,9 +106,9 @@ def analyse_points(
         pooled=pooled,
         losses=losses,
         losses_by_cluster=losses_by_cluster,
-        summary=_summary(final, cohort, predictions),
+        summary=_summary(final, len(distinct), len(rows), predictions),
         steps=tables.steps_table(final),
-        stability=tables.stability_table(final, [set(card.items) for card in cards[:-1]]),
+        stability=tables.stability_table(final, [*distinct.values()]),
         choices=_choices([*cohort.clusters, FINAL], cards),
         predictions=rows[["key", "cluster", "outcome"]].assign(
             points=held_out["points"].astype("Int64").array,
@@ -122,7 +124,7 @@ def _hold_out(
     folds: Folds,
     workers: Workers,
 ) -> tuple[Score, list[Card], pd.DataFrame]:
-    """Return the final score, every card (that one last), and each row's held-out scores."""
+    """Return the final score, each cluster's card and last that one, and each row's scores."""
     cards, final = Cards(cohort, predictors, settings, workers), []
     columns = ["points", "risk", "unrounded_risk", "cut_off"]
     scores = {name: np.full(len(predictors), np.nan) for name in columns}
@@ -174,7 +176,7 @@ def _losses(
     return pd.DataFrame(overall), pd.concat(by_cluster, ignore_index=True)
 
 
-def _summary(final: Score, cohort: EncodedCohort, predictions: pd.DataFrame) -> pd.DataFrame:
+def _summary(final: Score, hold_outs: int, rows: int, predictions: pd.DataFrame) -> pd.DataFrame:
     test = hosmer_lemeshow(predictions["outcome"], predictions["risk"], held_out=True)
     summary = {
         "unit": final.settings.unit,
@@ -183,10 +185,10 @@ def _summary(final: Score, cohort: EncodedCohort, predictions: pd.DataFrame) -> 
         "items_offered": len(final.offered),
         "items": len(final.items),
         "separated": final.regression.separated,
-        "hold_outs": len(cohort.clusters),
+        "hold_outs": hold_outs,
         "n": len(predictions),
         "events": int(predictions["outcome"].sum()),
-        "never_held_out": len(cohort.outcome) - len(predictions),
+        "never_held_out": rows - len(predictions),
         "hosmer_lemeshow": test.statistic,
         "hosmer_lemeshow_df": test.df,
         "hosmer_lemeshow_p": test.p,
