@@ -53,8 +53,9 @@ def inner_scores(frame):
     return curve, profiles, scores
 
 
-def test_a_hospitals_outcomes_cannot_move_its_own_inner_scores_even_when_thinned():
-    frame = small_cohort(rows=24_000, base=-3)
+def test_a_hospitals_outcomes_cannot_move_its_own_inner_scores_even_when_thinned(monkeypatch):
+    monkeypatch.setattr("sinepost.validation.splits.FEWEST_THINNED_ROWS", 500)
+    frame = small_cohort(rows=4000, base=-3)
 
     for before, after in zip(inner_scores(frame), inner_scores(flip(frame, "H04")), strict=True):
         assert of(before, "held_out", "H04").equals(of(after, "held_out", "H04"))

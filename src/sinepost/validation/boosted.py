@@ -9,9 +9,9 @@ import numpy as np
 from sinepost.features.encoding import variable_of_column
 from sinepost.models.conversion import trees_of
 from sinepost.models.model_file import ModelFile
+from sinepost.stats.sample import Mask
 from sinepost.validation.choices import Selection, Tuned
 from sinepost.validation.decision import Risks
-from sinepost.validation.encoded import Mask
 from sinepost.validation.folds import Fold, Search
 from sinepost.validation.hold_out import Refit
 from sinepost.validation.trial import Fitter

@@ -14,9 +14,10 @@ from sinepost.models.recalibration import (
     Recalibration,
 )
 from sinepost.stats.regression import fit_logistic
+from sinepost.stats.sample import Mask
 from sinepost.stats.thresholds import Danger, capped_threshold, midway
 from sinepost.study.decision import Decision
-from sinepost.validation.encoded import EncodedCohort, Mask
+from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.folds import Fold
 
 Risks = NDArray[np.float64]

@@ -12,9 +12,9 @@ from scipy import sparse
 
 from sinepost.errors import InputError
 from sinepost.features.encoding import Variable, encode
+from sinepost.stats.sample import Mask
 from sinepost.study.folds import Folds
 
-Mask = NDArray[np.bool_]
 Columns = tuple[int, ...]
 
 TEST_SET = "Test set"

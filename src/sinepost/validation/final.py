@@ -15,7 +15,9 @@ def apparent_performance(
     return evaluate_clusters(rows.assign(cluster="all", risk=model.risks(predictors)))
 
 
-def stated_performance(pooled: pd.DataFrame, folds: Folds, optimistic: bool = False) -> pd.DataFrame:
+def stated_performance(
+    pooled: pd.DataFrame, folds: Folds, optimistic: bool = False
+) -> pd.DataFrame:
     """Return the pooled results for a model file, which travels without the report's cautions."""
     cautions = ["optimistic"] * optimistic
     if folds.hold_out != "hospital":

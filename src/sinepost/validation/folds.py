@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sinepost.errors import InputError
+from sinepost.stats.sample import Mask
 from sinepost.study.folds import FEWEST_FOR_HOSPITAL_FOLDS, Folds
-from sinepost.validation.encoded import EncodedCohort, Mask
+from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.layouts import choose_layout, deal
 from sinepost.validation.splits import Scores, Split, make_split
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from sinepost.models.model_file import ModelFile
 from sinepost.progress import Progress
+from sinepost.stats.sample import Mask
 from sinepost.study.decision import Decision
 from sinepost.study.folds import Folds
 from sinepost.validation.decision import Decided, Risks, decide
-from sinepost.validation.encoded import EncodedCohort, Mask
+from sinepost.validation.encoded import EncodedCohort
 from sinepost.validation.folds import FINAL, Fold, Search, plan_searches
 from sinepost.validation.refits import count_hold_outs, each_hold_out
 from sinepost.validation.workers import Workers

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sinepost.stats.sample import Mask
 from sinepost.study.folds import Folds
-from sinepost.validation.encoded import EncodedCohort, Mask, digest_of
+from sinepost.validation.encoded import EncodedCohort, digest_of
 
 FEWEST_THINNED_ROWS = 12_000
 """Below this a fit costs little, and thinning would only add noise."""

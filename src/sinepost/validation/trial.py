@@ -14,8 +14,9 @@ from scipy import sparse
 
 from sinepost.models.boosting import bin_rows, boost, column_gains, predict_risks, staged_risks
 from sinepost.stats.concordance import c_statistic
+from sinepost.stats.sample import Mask
 from sinepost.study.learner import Hyperparameters, Learner
-from sinepost.validation.encoded import Columns, EncodedCohort, Mask, digest_of
+from sinepost.validation.encoded import Columns, EncodedCohort, digest_of
 from sinepost.validation.refits import remembered
 from sinepost.validation.splits import Scores, Split
 from sinepost.validation.workers import Workers
