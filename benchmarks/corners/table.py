@@ -28,4 +28,4 @@ def _summary(timings):
     if not timings:
         return ["", ""]
     wall, cpu, memory = ([timing[name] for timing in timings] for name in MEASURES.values())
-    return [f"{sum(cpu) / sum(wall):.1f}", f"{max(memory):.1f}"]
+    return [f"{sum(cpu) / sum(wall):.1f}", f"{max(memory):.2f}"]
