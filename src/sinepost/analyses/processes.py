@@ -9,18 +9,15 @@ import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-import psutil
+from sinepost.children import ONE_THREAD, end_with
 
 Answer = TypeVar("Answer")
 
 PATIENCE_SECONDS = 2.0
 """A process takes about a second to start, so work that ends sooner than this starts none."""
-
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 _adopted: Callable[..., Any]
 
@@ -41,7 +38,7 @@ def in_processes(function: Callable[..., Answer], cores: int) -> Callable[..., A
 
         # As bytes, or each process would have to finish its imports before the next could start.
         sent = pickle.dumps(function), os.getpid()
-        return ProcessPoolExecutor(cores, initializer=_adopt, initargs=sent, env=_ONE_THREAD)
+        return ProcessPoolExecutor(cores, initializer=_adopt, initargs=sent, env=ONE_THREAD)
 
     def twin(*arguments: Any) -> Answer:
         if first_call() + PATIENCE_SECONDS > time.monotonic():
@@ -56,14 +53,8 @@ def in_processes(function: Callable[..., Answer], cores: int) -> Callable[..., A
 def _adopt(function: bytes, parent: int) -> None:
     global _adopted
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    end_with(parent)
     _adopted = pickle.loads(function)
-
-
-def _end_with(parent: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        psutil.Process(parent).wait()
-    os._exit(1)
 
 
 def _call(*arguments: Any) -> Any:

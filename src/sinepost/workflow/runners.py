@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 import traceback
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -18,6 +17,8 @@ from typing import Any
 
 import psutil
 from snakemake.exceptions import WorkflowError
+
+from sinepost.children import ONE_THREAD, end_with
 
 MOST_IDLE_BYTES = 600e6
 """A runner that still holds more after its job is ended, to give the memory back."""
@@ -32,7 +33,8 @@ def run_job(inputs: Any, outputs: Any, params: Any, wildcards: Any, threads: int
     try:
         runner = _idle.get_nowait()
     except Empty:
-        runner = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+        spawn = multiprocessing.get_context("spawn")
+        runner = ProcessPoolExecutor(1, spawn, _prepare, (os.getpid(),))
     try:
         job = (_paths(inputs), _paths(outputs), params.recipe, threads, share)
         problem, memory = runner.submit(_work, *job).result()
@@ -55,23 +57,14 @@ def _paths(files: Any) -> dict[str, list[Path]]:
     }
 
 
-def _prepare() -> None:
-    # A stage shares its cores among its own workers, so the libraries get one thread each.
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+def _prepare(snakemake: int) -> None:
+    end_with(snakemake)
+    os.environ |= ONE_THREAD
     # XGBoost imports scikit-learn if it can, which takes a second, and no stage needs it.
     sys.modules["sklearn"] = None  # type: ignore[assignment]
     # Every write is atomic, so Ctrl-C need wait for nothing.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_end_with_snakemake, daemon=True).start()
-
-
-def _end_with_snakemake() -> None:
-    """If Snakemake is killed, leave nothing behind to write over the next run."""
-    if snakemake := multiprocessing.parent_process():
-        snakemake.join()
-        os._exit(1)
 
 
 def _work(*job: Any) -> tuple[str | None, int]:
