@@ -25,6 +25,7 @@ from sinepost.validation.encoded import encode_cohort
 from sinepost.validation.external import score_cohort
 from sinepost.validation.folds import distinct_splits, plan_searches
 from sinepost.validation.grouping import find_groups
+from sinepost.validation.refits import count_hold_outs
 from sinepost.validation.workers import Workers
 
 
@@ -93,5 +94,6 @@ def _regression_seconds(study: Study, given: Analyses) -> float:
     inputs = Inputs(cohort.variables, given.further.predictors, cohort.matrix)
     developer = Developer(cohort, inputs, make_learner(study.model, study.seed), Workers())
     searches = plan_searches(cohort, study.folds)
-    refits = len(cohort.clusters) + 1 + len(distinct_splits(searches)) * study.decision.is_learnt
+    refits = count_hold_outs(cohort, study.folds) + 1
+    refits += len(distinct_splits(searches)) if study.decision.is_learnt else 0
     return developing_seconds(developer, searches, refits)
