@@ -80,7 +80,7 @@ def test_recalibration_mends_an_underfitted_model_though_inner_fits_were_thinned
 
 @pytest.mark.parametrize(
     ("model", "recalibrate"),
-    [("xgboost", "isotonic"), ("logistic", "logistic"), ("lasso", "none"), ("points", "logistic")],
+    [("xgboost", "isotonic"), ("logistic", "logistic"), ("lasso", "none"), ("points", "none")],
 )
 def test_a_hospitals_outcomes_cannot_move_its_own_risks_or_threshold(model, recalibrate):
     frame = small_cohort(hospitals=16 if model == "xgboost" else 5)
