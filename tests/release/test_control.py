@@ -6,6 +6,7 @@ import pytest
 from planted import SIZES, controlled, planted, private_tables
 from predictions import awkward
 
+from sinepost.records.adjustments import Adjustments
 from sinepost.release.control import RULES, control
 from sinepost.study.release import Release
 
@@ -201,6 +202,21 @@ def test_record_tables_merge_hide_and_leave_out_a_stray_destination(private):
     ]
     assert tables["link/gaps"].to_numpy().tolist() == [[0, 30, 40], [30, 360, 90]]
     assert tables["outcome/by_reason"]["hidden"].to_list() == [True, False, True, False]
+
+
+@pytest.mark.parametrize(("blank_already", "shown"), [(0, [30]), (3, []), (20, [30])])
+def test_blanks_less_the_values_that_were_blanked_give_no_small_count(blank_already, shown):
+    frame = planted()
+    frame["Temp"] = np.where(frame.index < 30 + blank_already, np.nan, frame.index % 40)
+    frame["K"] = frame["drug_antivenom"]
+    noted = Adjustments("cohort")
+    for name in ("Temp", "K"):
+        noted.note_outside(name, (0, 45), 30)
+    tables = private_tables(frame, ["Temp", "K"]) | {"cohort/adjustments": noted.table()}
+    released = controlled(tables).tables["cohort/adjustments"]
+
+    assert list(released["column"]) == ["temp"]
+    assert list(released["count"].dropna()) == shown
 
 
 def test_a_few_patients_without_a_risk_cannot_be_counted_from_the_cohorts_size():

@@ -129,10 +129,11 @@ def test_hundreds_of_tiny_hospitals_are_all_listed_and_counted():
     assert said.count("no events") >= blank > 100
     assert f"Of 350 hospitals, C is blank for {blank} " in said
     assert "pooled in one stage" in said
+    assert "can be wide where τ² is 0" in said
     few = made.tables["evaluate/performance"].assign(c=lambda t: t["c"].where(t["events"] > 2))
     assert block(made, "forest-oe")
     assert block(changed(made, {"evaluate/performance": few}), "forest-c") is None
-    assert "Median of 350 models 900" in said
+    assert "Median over 350 hospitals 900" in said
     with house_style():
         forest = block(made, "forest-oe")
         assert (

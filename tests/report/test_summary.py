@@ -64,6 +64,19 @@ def test_a_group_that_is_served_worse_is_named_and_the_other_is_not():
     assert "less well in some groups: sex “female”" in found
     assert "too high in some groups: sex “female”" in found
     assert "“male”" not in found
+    assert "may be chance" not in found
+
+
+@pytest.mark.parametrize(("others", "doubted"), [(1, False), (30, True)])
+def test_one_odd_group_among_many_is_said_to_be_perhaps_chance(sound, others, doubted):
+    groups = sound.tables["evaluate/groups"].iloc[[0] * (others + 1)].reset_index(drop=True)
+    groups = groups.assign(level=groups.index.astype("str"), oe=1.0, oe_lower=0.9, oe_upper=1.1)
+    # 2.6 standard errors on the log scale: P is 0.009.
+    groups.loc[0, ["oe", "oe_lower", "oe_upper"]] = [1.5, 1.105, 2.04]
+    found = concerns(changed(sound, {"evaluate/groups": groups}))
+
+    assert "too low in some groups: sex “0” (O:E 1.50" in found
+    assert ("may be chance among 31 groups" in found) == doubted
 
 
 @pytest.mark.parametrize(("share", "exceeded"), [(0.05, False), (0.1, True)])
@@ -195,4 +208,5 @@ def test_hospitals_held_out_in_groups_are_said_to_be():
     said = words(sources_for(simulated([150] * 22), folds={"max_hold_outs": 21}))
 
     assert "held out a few at a time, in up to 21 groups" in said
+    assert "were held out in groups, not singly" in said
     assert not re.search("held out in turn|in turn after", said)

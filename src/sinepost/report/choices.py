@@ -22,7 +22,8 @@ def choices_by_model(sources: Sources) -> pd.DataFrame | None:
     numbers = choices.select_dtypes("number").dropna(axis="columns", how="all")
     final, others = numbers[is_final(choices)], numbers[~is_final(choices)]
     if len(others) > MOST_NAMED:
-        names = [f"{which} of {len(others):,} models" for which in ("Lowest", "Median", "Highest")]
+        among = f"over {len(others):,} {sources.unit}s"
+        names = [f"{which} {among}" for which in ("Lowest", "Median", "Highest")]
         others = others.quantile([0, 0.5, 1], interpolation="lower").set_axis(names)
     else:
         # In the order of the results, where "2" comes before "10".

@@ -40,6 +40,9 @@ def methods_section(sources: Sources, sections: Sequence[Section]) -> Section:
             {
                 "The model is not the protocol’s XGBoost.": account.model != "xgboost",
                 f"One test set was held out, not each {sources.unit}.": sources.has_test_set,
+                f"The {sources.unit}s were held out in groups, not singly.": (
+                    sources.held_out_in_groups
+                ),
             }
         )
     blocks: list[Block] = []
@@ -81,7 +84,7 @@ def _inner_folds(sources: Sources) -> str:
         return f"Choices were made on {count} random folds of the training records."
     return (
         f"Choices were made on up to {count} folds of whole {unit}s. The {unit}s were dealt into "
-        "groups by size, never by outcome, and those in one group shared choices that were made "
+        "cells by size, never by outcome, and those in one cell shared choices that were made "
         "without any of them."
     )
 

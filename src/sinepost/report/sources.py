@@ -79,6 +79,11 @@ class Sources:
         return self.fitted and not (self.by_cluster and self.account.folds.hold_out == "hospital")
 
     @property
+    def held_out_in_groups(self) -> bool:
+        """Whether several clusters share each validated model."""
+        return self.fitted and self.account.folds.groups_hold_outs(self.tested_clusters)
+
+    @property
     def speaks_of_new_clusters(self) -> bool:
         return self.by_cluster and not self.has_test_set
 

@@ -22,7 +22,7 @@ def opening(sources: Sources) -> str:
     model = _MODELS.get(account.model or "")
     test_set = "the latest records" if account.folds.hold_out == "time" else "a random test set"
     held_out = f"each {unit} in turn after training on the others"
-    if account.folds.groups_hold_outs(sources.tested_clusters):
+    if sources.held_out_in_groups:
         held_out = f"a few {unit}s at a time after training on the others"
     tested = f"tested on {test_set if sources.has_test_set else held_out}"
     return " ".join(

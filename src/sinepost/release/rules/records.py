@@ -1,5 +1,7 @@
 """What may leave of the tables on reading, linking and coding the records."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -77,6 +79,18 @@ def _reasons(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     return blanked(shown, hidden, ["attendances"])
 
 
+def _adjustments(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+    """A value that is blanked becomes one of its variable's blanks, and may be all of them."""
+    cells, described = screen.cells, screen.characteristics
+    blanks = described[described["kind"] == "missing"].set_index("variable")["n"]
+    variable = table["column"].map({name.casefold(): name for name in described["variable"]})
+    count, closed = table["count"], screen.hidden_blanks | screen.undescribed
+    hidden = cells.is_small(count) | cells.is_small(variable.map(blanks) - count)
+    hidden |= variable.isin(closed).to_numpy()
+    shown = blanked(table.assign(count=cells.rounded(count), hidden=hidden), hidden, ["count"])
+    return shown[~variable.isin(screen.rare_variables)]
+
+
 _ADJUSTMENTS = Rule(
     "The values that were blanked or interpreted on reading, by column and reason.",
     labels=("source", "column", "reason"),
@@ -91,7 +105,7 @@ RULES = {
         protect=cohort_flow,
     ),
     "ingest/adjustments": _ADJUSTMENTS,
-    "cohort/adjustments": _ADJUSTMENTS,
+    "cohort/adjustments": replace(_ADJUSTMENTS, protect=_adjustments),
     "link/rates": Rule(
         "Ambulance records linked and not linked, by the hospital that the crew named.",
         labels=("hospital",),

@@ -167,8 +167,12 @@ def _pooling(pooled: pd.DataFrame, sources: Sources) -> str:
         "the rest as weighted means, all with cluster-robust errors.": named["one"],
         f"The pooled C compares patients within a {unit}, and the pooled O:E is not all the "
         "observed events over all the expected.": True,
-        f"Prediction intervals use t on two fewer degrees of freedom than there are {unit}s.": (
+        f"Prediction intervals use t on at most k − 2 degrees of freedom, for k {unit}s.": (
             sources.speaks_of_new_clusters
+        ),
+        f"Small {unit}s can put τ² at zero when it is not, so in one stage those intervals use the "
+        "mean of the values that the data allow, and can be wide where τ² is 0.": (
+            sources.speaks_of_new_clusters and named["one"]
         ),
         "The models share most of their training records, so all pooled intervals are "
         "approximate.": sources.fitted and not sources.has_test_set,

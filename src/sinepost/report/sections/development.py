@@ -58,8 +58,10 @@ def section(sources: Sources) -> Section | None:
     if (chosen := sources.get("fit/variables")) is not None and chosen["held_out"].nunique() > 2:
         stability = _stability(chosen, sources)
         if (stability["share"] < 1).any():
-            figures.append(_stability_figure(stability))
-            tables.append(_stability_table(stability))
+            weighted = f"A model counts once for each {sources.unit} that it held out."
+            note = weighted * sources.held_out_in_groups
+            figures.append(_stability_figure(stability, note))
+            tables.append(_stability_table(stability, note))
         final = stability[stability["in_final_model"]]
         if shaky := int((final["share"] < UNSTABLE).sum()):
             concerns.append(
@@ -161,13 +163,14 @@ def _stability(chosen: pd.DataFrame, sources: Sources) -> pd.DataFrame:
     return table.sort_values(["in_final_model", "models"], ascending=False, kind="stable")
 
 
-def _stability_figure(stability: pd.DataFrame) -> Figure:
+def _stability_figure(stability: pd.DataFrame, note: str) -> Figure:
     shown = stability.head(_MOST_BARS)
     labels = shown["variable"] + shown["in_final_model"].map({True: "", False: " †"})
     sentences = {
         f"Of {counted(len(stability), 'variable')} that any model chose, {len(shown):,} are "
         "shown.": len(stability) > len(shown),
         "† is not in the final model.": not shown["in_final_model"].all(),
+        note: note,
         "The models share most of their training records, so new data would agree less.": True,
     }
     return Figure(
@@ -179,14 +182,15 @@ def _stability_figure(stability: pd.DataFrame) -> Figure:
     )
 
 
-def _stability_table(stability: pd.DataFrame) -> Table:
+def _stability_table(stability: pd.DataFrame, note: str) -> Table:
     columns: Columns = {
         "Variable": texts(stability["variable"]),
         "In the final model": ["Yes" if kept else "No" for kept in stability["in_final_model"]],
         "Validated models": counts(stability["models"]),
         "Share": [Cell(percent(share, 0), share=share) for share in stability["share"]],
     }
-    return Table("variables-chosen", "Every variable that any model chose", columns, folded=True)
+    caption = "Every variable that any model chose"
+    return Table("variables-chosen", caption, columns, note, folded=True)
 
 
 def _choices(choices: pd.DataFrame) -> list[Block]:

@@ -1,5 +1,7 @@
 """Whether the main model serves every group of patients alike."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,7 @@ from sinepost.report.wording import (
     percent,
     stated,
 )
+from sinepost.stats.measures import NORMAL_QUANTILE
 from sinepost.validation.pool import LARGE_CLUSTER
 
 WORSE_C = 0.03
@@ -108,7 +111,10 @@ def _figure(groups: pd.DataFrame, name: str, measure: Measure) -> Figure:
 
 
 def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[str]:
-    """Name only differences that are both beyond chance and large enough to matter."""
+    """Name the differences that are outside a 95% interval and large enough to matter.
+
+    Among many groups one often is, so say which would not survive Bonferroni's correction.
+    """
 
     def of_the_rest(values: pd.Series) -> pd.Series:
         return values.groupby(groups["group"]).transform("sum") - values
@@ -119,22 +125,33 @@ def _concerns(groups: pd.DataFrame, rate: str | None, sources: Sources) -> list[
     is_large = groups["events"].clip(upper=groups["n"] - groups["events"]) >= LARGE_CLUSTER
     names = groups["group"] + " “" + groups["level"] + "”"
 
-    def named(rows: pd.Series, figures: pd.Series) -> str:
+    corrected = NormalDist().inv_cdf(1 - 0.025 / len(groups)) / NORMAL_QUANTILE
+    doubt = f", which may be chance among {len(groups):,} groups"
+
+    def named(rows: pd.Series, figures: pd.Series, margins: pd.Series | None = None) -> str:
+        """`margins` is the size of each difference, in half-widths of its interval."""
+        if margins is not None:
+            figures = figures.mask(margins < corrected, figures + doubt)
         return listed((names + " (" + figures + ")")[rows], 5)
 
     c = groups["c"].map(lambda v: f"C {number(v, 2)}") + rest.map(
         lambda v: f" against {number(v, 2)} in the rest"
     )
     oe = groups["oe"].map(lambda v: f"O:E {number(v, 2)}")
+    ratio, lower, upper = (groups[f"oe{end}"] for end in ("", "_lower", "_upper"))
     found = {
         "The model tells patients apart less well in some groups": named(
-            is_large & (rest - groups["c"] > chance.clip(lower=WORSE_C)), c
+            is_large & (rest - groups["c"] > chance.clip(lower=WORSE_C)),
+            c,
+            (rest - groups["c"]) / chance,
         ),
         "Risks are too high in some groups": named(
-            (groups["oe_upper"] < 1) & (groups["oe"] < TOLERABLE[0]), oe
+            (upper < 1) & (ratio < TOLERABLE[0]), oe, (1 - ratio) / (upper - ratio)
         ),
         "Risks are too low in some groups": named(
-            (groups["oe_lower"] > 1) & (groups["oe"] > TOLERABLE[1]), oe
+            (lower > 1) & (ratio > TOLERABLE[1]),
+            oe,
+            np.log(ratio.clip(lower=1)) / np.log(ratio / lower.where(lower > 1)),
         ),
     }
     if rate and (cap := sources.account.decision.cap):

@@ -126,10 +126,10 @@ def _validation(sources: Sources) -> str:
     if not sources.fitted:
         where = f"in each {unit}" if sources.by_cluster else "on all records together"
         design = f"Performance was measured {where}."
-    elif folds.groups_hold_outs(sources.tested_clusters):
+    elif sources.held_out_in_groups:
         design = (
-            f"The {unit}s were held out a few at a time, in up to {folds.max_hold_outs:,} groups, "
-            f"not singly as in the protocol. Each {unit}’s risks came from a model fitted to the "
+            f"The {unit}s were held out a few at a time, in up to {folds.max_hold_outs:,} groups. "
+            f"Each {unit}’s risks came from a model fitted to the "
             "other groups (internal-external cross-validation). The final model was fitted to all."
         )
     elif not sources.has_test_set:
