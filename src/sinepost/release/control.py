@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sinepost.release.cells import blanked
-from sinepost.release.names import HOSPITAL_COLUMNS, Names
+from sinepost.release.names import CLUSTER_COLUMNS, Names
 from sinepost.release.rule import OUTCOMES, Rule
 from sinepost.release.rules import (
     compare,
@@ -74,7 +74,7 @@ def apply_rule(rule: Rule, private: pd.DataFrame, screen: Screen) -> pd.DataFram
 
 
 def _hide(table: pd.DataFrame, rule: Rule, screen: Screen) -> pd.DataFrame:
-    cells, named = screen.cells, [column for column in HOSPITAL_COLUMNS if column in table]
+    cells, named = screen.cells, [column for column in CLUSTER_COLUMNS if column in table]
     hidden = np.zeros(len(table), dtype=bool)
     if counts := [column for column in rule.counts if column in table]:
         parts = table[counts].to_numpy(np.float64, na_value=0)

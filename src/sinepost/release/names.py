@@ -14,11 +14,11 @@ from sinepost.release.phrases import Phrases
 from sinepost.release.screen import AND_OTHERS, Screen
 from sinepost.validation.evaluate import numbers_in_order
 
-HOSPITAL_COLUMNS = ("cluster", "hospital", "held_out")
+CLUSTER_COLUMNS = ("cluster", "hospital", "held_out")
 WITHHELD = "[withheld]"
 
-_NOT_HOSPITALS = {"all", NOT_RECORDED}
-_OTHER_HOSPITALS = {
+_NOT_CLUSTERS = {"all", NOT_RECORDED}
+_OTHER_CLUSTERS = {
     "link/rates": "hospital",
     "outcome/by_hospital": "cluster",
     "outcome/unsubmitted": "hospital",
@@ -34,24 +34,24 @@ class Names:
     def __init__(self, screen: Screen, secret: bytes) -> None:
         """`secret` orders the pseudonyms. It must not follow from anything that is released."""
         self._screen = screen
-        sizes = screen.hospitals["n"]
+        sizes = screen.clusters["n"]
         seen = set(sizes.index).union(
             *(
                 screen.tables[table][column].dropna()
-                for table, column in _OTHER_HOSPITALS.items()
+                for table, column in _OTHER_CLUSTERS.items()
                 if table in screen.tables
             )
         )
-        self._hospitals = {name for name in seen if folded(name) not in _NOT_HOSPITALS}
+        self._clusters = {name for name in seen if folded(name) not in _NOT_CLUSTERS}
         # A hospital of a few patients is a rare category, and may be a mistyped anything.
-        tiny = self._hospitals.intersection(sizes.index[screen.cells.is_small(sizes)])
-        renamed = self._hospitals if screen.settings.pseudonyms else tiny
+        tiny = self._clusters.intersection(sizes.index[screen.cells.is_small(sizes)])
+        renamed = self._clusters if screen.settings.pseudonyms else tiny
         in_order = sorted(
             sorted(renamed), key=lambda name: hmac.digest(secret, folded(name).encode(), "sha256")
         )
         stem = "Anon" if screen.settings.pseudonyms else "Unnamed"
         self.pseudonyms = {name: f"{stem} {at}" for at, name in enumerate(in_order, start=1)}
-        self._hospitals_in_prose = Phrases(self.pseudonyms if screen.settings.pseudonyms else {})
+        self._clusters_in_prose = Phrases(self.pseudonyms if screen.settings.pseudonyms else {})
         self._rare_variables = Phrases(dict.fromkeys(screen.rare_variables, WITHHELD), word=r"\w")
         self._rare_in_own_words = Phrases(_rare_names(screen, secret) | self.pseudonyms)
         self._secret_values = set(map(folded, chain(renamed, *screen.rare_levels.values())))
@@ -63,8 +63,8 @@ class Names:
         """Drop the rows that name something rare, and rename hospitals."""
         table = table[self._may_be_named(table)]
         for column in table.select_dtypes("str"):
-            if column in HOSPITAL_COLUMNS:
-                table = self._rename_hospitals(table, column)
+            if column in CLUSTER_COLUMNS:
+                table = self._rename_clusters(table, column)
             else:
                 texts = {
                     text: self._in_cell(text, column) for text in table[column].dropna().unique()
@@ -97,11 +97,11 @@ class Names:
         allowed = pd.Series(True, table.index)
         for column in {"cluster", "hospital"} & set(table):
             names = table[column].astype("str").fillna("")
-            allowed &= names.isin({"", *self._hospitals}) | names.str.lower().isin(_NOT_HOSPITALS)
+            allowed &= names.isin({"", *self._clusters}) | names.str.lower().isin(_NOT_CLUSTERS)
         # Renaming would not do here, as the rows are in order of the real names.
         for column in {"variable", "level"} & set(table.select_dtypes("str")):
             texts = table[column].dropna().unique()
-            named = [text for text in texts if self._hospitals_in_prose.replaced(text) != text]
+            named = [text for text in texts if self._clusters_in_prose.replaced(text) != text]
             allowed &= ~table[column].isin(named)
         if "variable" in table:
             allowed &= ~table["variable"].isin(self._screen.rare_variables)
@@ -122,7 +122,7 @@ class Names:
             return level in rare
         return not rare.isdisjoint(re.split(_LIST, level))
 
-    def _rename_hospitals(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
+    def _rename_clusters(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
         if not self.pseudonyms:
             return table
         names = table[column].map(self.pseudonyms).astype("str").fillna(table[column])
@@ -137,7 +137,7 @@ class Names:
         return self._in_own_words(text) if column in _OWN_COLUMNS else self._in_label(text)
 
     def _in_label(self, text: str) -> str:
-        return self._hospitals_in_prose.replaced(self._rare_variables.replaced(text))
+        return self._clusters_in_prose.replaced(self._rare_variables.replaced(text))
 
     def _in_own_words(self, text: str) -> str:
         return self._rare_in_own_words.replaced(self._rare_variables.replaced(text))

@@ -14,7 +14,7 @@ SUMMARY_COLUMNS = [f"{summary}{side}" for side in SIDES for summary in SUMMARIES
 
 _MOMENTS = ("mean", "sd")
 _MOST_DOMINANCE = 2 / 3
-_MOST_HOSPITALS_LOST = 0.25
+_MOST_CLUSTERS_LOST = 0.25
 # How far a hospital's share of a level's patients may exceed its share of all patients.
 _MOST_EXCESS = 0.4
 
@@ -29,7 +29,7 @@ def with_outcomes(table: pd.DataFrame, hidden: Mask, cells: Cells) -> pd.DataFra
 def everyone(screen: Screen) -> pd.DataFrame:
     """Return one row with the whole cohort's counts."""
     screen.require_cohort_counts()
-    total = screen.hospitals[[*OUTCOMES]].sum().to_frame().T
+    total = screen.clusters[[*OUTCOMES]].sum().to_frame().T
     return with_outcomes(total, screen.cells.is_unfit(total.to_numpy()), screen.cells)
 
 
@@ -86,7 +86,7 @@ def blank_shares(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Work out the missingness rule's shares again from rounded counts."""
     cells, described = screen.cells, screen.characteristics
     blanks = described[described["kind"] == "missing"].set_index("variable")
-    parts = np.column_stack([blanks["n"], screen.hospitals["n"].sum() - blanks["n"]])
+    parts = np.column_stack([blanks["n"], screen.clusters["n"].sum() - blanks["n"]])
     closed = blanks.index if screen.few_unscored else screen.hidden_blanks | screen.undescribed
     is_open = ~blanks.index.isin(closed)
     shares = pd.Series(divide(cells.rounded(parts[:, 0]), cells.total(parts)), blanks.index)
@@ -119,19 +119,19 @@ def by_cluster(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     parts = [
         _by_cluster(rows, screen)
         for _, rows in table.groupby("variable", sort=False)
-        if not (screen.settings.pseudonyms and _points_to_a_hospital(rows, screen))
+        if not (screen.settings.pseudonyms and _points_to_a_cluster(rows, screen))
     ]
     shown = pd.concat(parts or [table[:0].assign(hidden=False)], ignore_index=True)
-    sizes = pd.Series(screen.cells.total(screen.hospitals[[*OUTCOMES]]), screen.hospitals.index)
+    sizes = pd.Series(screen.cells.total(screen.clusters[[*OUTCOMES]]), screen.clusters.index)
     n = screen.cells.rounded(shown["n"])
     shown = shown.assign(n=n, share=np.minimum(divide(n, sizes[shown["cluster"]]), 1))
     shown = _summarised(blanked(shown, shown["hidden"], ["n", "share"]), [""], screen.cells)
     return shown[~screen.is_undescribed(shown["cluster"])]
 
 
-def _points_to_a_hospital(rows: pd.DataFrame, screen: Screen) -> bool:
+def _points_to_a_cluster(rows: pd.DataFrame, screen: Screen) -> bool:
     """Whether a level belongs mostly to one hospital, as a postcode district does."""
-    levels, sizes = rows[rows["kind"] == "level"], screen.hospitals["n"]
+    levels, sizes = rows[rows["kind"] == "level"], screen.clusters["n"]
     total = levels.groupby("level")["n"].transform("sum")
     excess = levels["n"] / total - sizes[levels["cluster"]].to_numpy() / sizes.sum()
     return bool(((excess > _MOST_EXCESS) & (total >= screen.cells.least_for_measures)).any())
@@ -172,7 +172,7 @@ def _by_cluster(rows: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 def _levels_to_merge(n: Counts, is_level: Mask, merged: Mask, cells: Cells) -> Mask:
     """Merge the levels that would cost many hospitals their whole row."""
-    allowed = _MOST_HOSPITALS_LOST * len(n)
+    allowed = _MOST_CLUSTERS_LOST * len(n)
     merged = merged | is_level & (cells.is_small(n).sum(axis=0) > allowed)
     for level in n.sum(axis=0).argsort(kind="stable"):
         if cells.is_small(n[:, merged].sum(axis=1)).sum() <= allowed:

@@ -41,7 +41,7 @@ def places(measure: str) -> int:
     return 3 if measure in ("c", "brier") else 2
 
 
-def hospitals(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
+def by_cluster(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """Every hospital stays listed."""
     return without_counts(table, screen.is_hidden(table["cluster"]), screen.cells)
 
@@ -90,7 +90,7 @@ def errors(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
 
 
 def case_mix(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
-    n = hospitals(_performance(screen), screen)["n"]
+    n = by_cluster(_performance(screen), screen)["n"]
     shown = table.assign(n=n, mean_risk=significant(table["mean_risk"]))
     return shown[~screen.is_hidden(table["cluster"])]
 
@@ -99,7 +99,7 @@ def pooled(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     """A pool of one is that hospital's own result, and a pool of two can be solved for both."""
     private = _performance(screen)
     screen.require_enough(private)
-    table, shown = table.copy(), hospitals(private, screen)
+    table, shown = table.copy(), by_cluster(private, screen)
     for row, measure, clusters in table[["measure", "clusters"]].itertuples():
         if clusters == 1:
             is_own = private[measure] == table.loc[row, "estimate"]

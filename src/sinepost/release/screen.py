@@ -45,7 +45,7 @@ class Screen:
         return Cells(self.settings.rules)
 
     @cached_property
-    def hospitals(self) -> pd.DataFrame:
+    def clusters(self) -> pd.DataFrame:
         """The cohort's `n`, `events` and `non_events`, and whether they are `hidden`, by name."""
         table = with_non_events(self.tables["describe/clusters"]).set_index("cluster")
         tested = self._tested.reindex(table.index, fill_value=0)
@@ -60,29 +60,29 @@ class Screen:
 
     def is_hidden(self, names: pd.Series | pd.Index) -> Mask:
         """Return the hospitals whose counts are in no table."""
-        return np.array(names.isin(self.hospitals.index[self.hospitals["hidden"]]))
+        return np.array(names.isin(self.clusters.index[self.clusters["hidden"]]))
 
     def without_unnamed(self, table: pd.DataFrame, column: str, hidden: Mask) -> pd.DataFrame:
         """Drop the hidden hospitals' rows, and any `hidden` row whose name is not in the cohort:
         that may be one patient's mistyped destination."""
         names = table[column]
-        is_stranger = names.notna() & ~names.isin(self.hospitals.index)
+        is_stranger = names.notna() & ~names.isin(self.clusters.index)
         return table[~(self.is_hidden(names) | hidden & is_stranger)]
 
     def is_undescribed(self, names: pd.Series) -> Mask:
         """Return those too at which the cohort, less the patients with a risk, is a few."""
-        return names.isin(self._undescribed_hospitals).to_numpy()
+        return names.isin(self._undescribed_clusters).to_numpy()
 
     @cached_property
-    def _undescribed_hospitals(self) -> pd.Index:
-        return self.hospitals.index[self.hidden_beside(self.hospitals[[*OUTCOMES]])]
+    def _undescribed_clusters(self) -> pd.Index:
+        return self.clusters.index[self.hidden_beside(self.clusters[[*OUTCOMES]])]
 
     def hidden_beside(self, counts: pd.DataFrame, already: Mask | bool = False) -> Mask:
         """Return the hospitals to hide in another population, so that subtracting the cohort or
         the tested patients gives no small count. `counts` is by hospital: one total, or the events
         and non-events."""
         hidden = self.is_hidden(counts.index) | already
-        for known in (self.hospitals[[*OUTCOMES]], self._tested):
+        for known in (self.clusters[[*OUTCOMES]], self._tested):
             other = known.reindex(counts.index, fill_value=0).to_numpy()
             other = other.sum(axis=1, keepdims=True) if counts.shape[1] == 1 else other
             hidden = self.cells.rows_to_hide(np.abs(counts.to_numpy() - other), hidden)
@@ -91,7 +91,7 @@ class Screen:
     @cached_property
     def totals(self) -> Counts:
         """The events and non-events of the cohort, and then of the tested patients."""
-        return np.array([self.hospitals[[*OUTCOMES]].sum(), self._tested.sum()])
+        return np.array([self.clusters[[*OUTCOMES]].sum(), self._tested.sum()])
 
     @property
     def sizes(self) -> Counts:
@@ -101,7 +101,7 @@ class Screen:
         """Return whether each population, or the rest of the cohort, is just a hidden hospital
         or a merged level."""
         merged = self.characteristics[self.characteristics["merged"]]
-        hidden = self.hospitals[self.hospitals["hidden"]]
+        hidden = self.clusters[self.clusters["hidden"]]
         parts = {*map(tuple, pd.concat([merged, hidden])[[*OUTCOMES]].to_numpy())} - {(0, 0)}
         return np.array(
             [not parts.isdisjoint(map(tuple, [own, self.totals[0] - own])) for own in counts], bool
@@ -156,7 +156,7 @@ class Screen:
         hospital's counts by subtraction, or a renamed one's identity.
         """
         table = self.characteristics
-        telling = self.settings.pseudonyms or not self._undescribed_hospitals.empty
+        telling = self.settings.pseudonyms or not self._undescribed_clusters.empty
         return self.rare_variables | set(table["variable"][table["follows_cluster"] & telling])
 
     @cached_property

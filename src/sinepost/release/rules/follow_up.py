@@ -29,7 +29,7 @@ def _events(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
         for name in _EVENTS
     }
     # If secondary diagnoses count, the cohort's events are the sum of the two columns.
-    if hidden["only_secondary"][-1] and everyone["primary"] != screen.hospitals["events"].sum():
+    if hidden["only_secondary"][-1] and everyone["primary"] != screen.clusters["events"].sum():
         hidden["primary"][:] = True
     for name, rows in hidden.items():
         table = blanked(table.assign(**{name: cells.rounded(table[name])}), rows, [name])

@@ -84,7 +84,7 @@ RULES = {
         labels=("cluster", "note"),
         counts=("n", "events"),
         statistics=MEASURES,
-        protect=performance.hospitals,
+        protect=performance.by_cluster,
     ),
     "evaluate/groups": Rule(
         "Discrimination and calibration in each group of patients.",
