@@ -8,9 +8,7 @@ again on a file twice as long.
 """
 
 import argparse
-import multiprocessing
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -25,6 +23,7 @@ import pyarrow.csv
 import xgboost
 from scipy import sparse
 from scipy.special import expit
+from timing import apart, peak_gb
 
 import sinepost
 from sinepost.api.scorer import Scorer
@@ -95,7 +94,7 @@ def ours(folder, name):
     started = time.process_time()
     scorer = Scorer(sinepost.load_model(folder / "model.json"))
     scorer.write(scorer.open(folder / f"{name}.csv"), folder / f"{name}_scored.csv")
-    return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return time.process_time() - started, peak_gb()
 
 
 def difference(folder):
@@ -129,11 +128,6 @@ def imported_for_help():
     return sorted(NUMERICAL & {line.rpartition("|")[2].strip() for line in lines})
 
 
-def apart(function, *arguments):
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -151,7 +145,7 @@ def main():
     print(f"{options.rows:,} rows of {len(KINDS)} inputs, 100 trees of depth 4")
     print(f"floor {least:.2f} s, sinepost {seconds:.2f} s: {seconds / least:.2f} times")
     print(f"largest difference in risk {gap:.1e}; {refused:,} rows refused")
-    print(f"peak memory {memory:.0f} MB, and {more:.0f} MB for twice the rows")
+    print(f"peak memory {memory:.2f} GB, and {more:.2f} GB for twice the rows")
     print(f"one patient {mapping:.2f} ms as a mapping, {row:.2f} ms as a data frame")
     print(f"numerical libraries that --help imports: {', '.join(imported_for_help()) or 'none'}")
 

@@ -54,7 +54,7 @@ _FOLLOW_UP = {
 _STUDIES = {
     "study": {},
     "analyses": {"model": "none", **ANALYSES},
-    "decision": {"decision": {"cap": 0.05, "recalibrate": "logistic"}},
+    "decision": {"decision": {"cap": 0.05, "danger": "false_positive", "recalibrate": "logistic"}},
     "groups": _EXTERNAL | {"groups": {"columns": ["initialpresentation", "obspulsemanual"]}},
     "follow_up": {"cohort": _COHORT | {"outcome": None, "follow_up": _FOLLOW_UP}},
     "external": _EXTERNAL,

@@ -1,6 +1,6 @@
 """Nested validation by sinepost and by its rivals, on the same cohort and cores, in one run.
 
-    python benchmarks/nested/compare.py gusto synthetic --seeds 1 2
+    python -m benchmarks.nested.compare gusto synthetic --seeds 1 2
 
 Every side develops a model for each held-out hospital and a final one. sinepost is timed through
 its command line, from reading the cohort to the final model, with Snakemake's overhead. The rivals
@@ -17,12 +17,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cohorts import COHORTS
 from joblib import Parallel, delayed
-from rivals import RIVALS
-from running import encoded_cohort, run_sinepost
 
 import sinepost
+from benchmarks.nested.cohorts import COHORTS
+from benchmarks.nested.rivals import RIVALS
+from benchmarks.nested.running import encoded_cohort, run_sinepost
 from sinepost.study.folds import Folds
 from sinepost.validation.folds import FINAL, rows_left_by, rows_of
 
@@ -47,8 +47,10 @@ def run_rival(rival, cohort, cores, our_seconds):
 
 
 def accuracy(cohort, risk):
-    frame = pd.DataFrame({"y": cohort.outcome.astype(int), "p": risk, "site": cohort.cluster})
-    found = sinepost.evaluate(frame, outcome="y", risk="p", cluster="site")
+    frame = pd.DataFrame(
+        {"outcome": cohort.outcome.astype(int), "risk": risk, "cluster": cohort.cluster}
+    )
+    found = sinepost.evaluate(frame, outcome="outcome", risk="risk", cluster="cluster")
     pooled = found.pooled.set_index("measure")["estimate"]
     return {"mean_c": found.performance["c"].mean(), **pooled[["oe", "slope", "brier"]]}
 

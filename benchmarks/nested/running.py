@@ -1,17 +1,14 @@
 """Timing sinepost as a user runs it."""
 
-import contextlib
 import json
-import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import yaml
 
+from benchmarks.timing import measure
 from sinepost.features.encoding import Variable
 from sinepost.study.folds import Folds
 from sinepost.validation.encoded import encode_cohort
@@ -21,7 +18,7 @@ from sinepost.validation.encoded import encode_cohort
 class Run:
     results: Path
     seconds: float
-    peak_mb: float
+    peak_gb: float
     """Of all its processes together."""
     said: str
 
@@ -35,20 +32,11 @@ def run_sinepost(cohort, folder, seed, cores, until="model", **settings):
 
 def rerun(folder, cores, *snakemake_arguments):
     command = [sys.executable, "-m", "sinepost", "run", "study.yaml", "--cores", str(cores)]
-    log, peak, started = folder / "said.txt", 0, time.perf_counter()
-    with log.open("w") as said:
-        run = psutil.Popen(
-            [*command, "--", *snakemake_arguments], cwd=folder, stdout=said, stderr=said
-        )
-        while run.poll() is None:
-            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):
-                family = [run, *run.children(recursive=True)]
-                peak = max(peak, sum(process.memory_info().rss for process in family))
-                run.communicate(timeout=0.25)
-    seconds = time.perf_counter() - started
-    if run.returncode:
+    log = folder / "said.txt"
+    usage = measure([*command, "--", *snakemake_arguments], folder, log)
+    if usage.status:
         sys.exit(log.read_text())
-    return Run(folder / "results" / "benchmark", seconds, peak / 1e6, log.read_text())
+    return Run(folder / "results" / "benchmark", usage.wall_seconds, usage.peak_gb, log.read_text())
 
 
 def encoded_cohort(results, seed):

@@ -1,7 +1,7 @@
 """How nested validation's cost moves with cores, with size, and when nothing has changed.
 
-python benchmarks/nested/scaling.py cores
-python benchmarks/nested/scaling.py size
+python -m benchmarks.nested.scaling cores
+python -m benchmarks.nested.scaling size
 """
 
 import argparse
@@ -9,8 +9,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from cohorts import synthetic
-from running import rerun, run_sinepost
+from benchmarks.nested.cohorts import synthetic
+from benchmarks.nested.running import rerun, run_sinepost
 
 
 def cores(folder):
@@ -18,7 +18,7 @@ def cores(folder):
     for count in (1, 2):
         (folder / str(count)).mkdir()
         runs[count] = run_sinepost(synthetic(1), folder / str(count), 1, count, until="pool")
-        print(f"{count} cores: {runs[count].seconds:.1f} s, {runs[count].peak_mb:.0f} MB")
+        print(f"{count} cores: {runs[count].seconds:.1f} s, {runs[count].peak_gb:.2f} GB")
     print(f"Two cores are {runs[1].seconds / runs[2].seconds:.2f} times as fast as one.")
     rerun(folder / "2", 2)
     again, dry = rerun(folder / "2", 2), rerun(folder / "2", 2, "--dry-run")
@@ -29,7 +29,7 @@ def size(folder):
     for rows, hospitals in ((100_000, 16), (1_000_000, 140)):
         (folder / str(rows)).mkdir()
         run = run_sinepost(synthetic(1, rows, hospitals), folder / str(rows), 1, 2, until="pool")
-        print(f"{rows:,} rows, {hospitals} hospitals: {run.seconds:.0f} s, {run.peak_mb:.0f} MB")
+        print(f"{rows:,} rows, {hospitals} hospitals: {run.seconds:.0f} s, {run.peak_gb:.2f} GB")
         print(*re.findall(r"^\w+ +[\d.]+ (?:s|min|h) .*", run.said, re.M), sep="\n", flush=True)
 
 

@@ -1,20 +1,22 @@
 """`method: protocol` against the protocol as it is usually written, at full size.
 
+    python -m benchmarks.nested.textbook
+
 The textbook is RFECV(step=1), GridSearchCV and XGBClassifier on dense one-hot data. Either would
 take hours or days, so both are timed on the same sample of fits and their totals are extrapolated.
 The sample is drawn as if elimination kept 90 columns.
 """
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from cohorts import synthetic
-from rivals import classifier
-from running import encoded_cohort, run_sinepost
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.nested.cohorts import synthetic
+from benchmarks.nested.rivals import classifier
+from benchmarks.nested.running import encoded_cohort, run_sinepost
+from benchmarks.timing import timed
 from sinepost.progress import Progress
 from sinepost.study.learner import Hyperparameters
 from sinepost.study.method import Method
@@ -24,11 +26,6 @@ from sinepost.validation.workers import Workers
 
 KEPT_COLUMNS = 90
 SAMPLED_POINTS = 8
-
-
-def timed(function, *arguments, **options):
-    started = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - started
 
 
 def main():
