@@ -6,8 +6,12 @@ from contextlib import suppress
 
 import psutil
 
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-"""For its environment. The cores are shared among our own workers, so libraries get one each."""
+ENVIRONMENT = {
+    # The cores are shared among our own workers, so libraries get one each.
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+    # Or a script in the working folder could be imported in place of a library.
+    "PYTHONSAFEPATH": "1",
+}
 
 
 def end_with(parent: int) -> None:

@@ -1,20 +1,21 @@
 """What the four analyses have in common."""
 
-import gc
 import os
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+import sys
 
 import pandas as pd
 import psutil
 import pytest
 from cohorts import PREDICTORS, small_cohort
+from joblib.externals.loky.backend import resource_tracker
 
 import sinepost
 from sinepost.analyses import processes
 from sinepost.analyses.main_model import simple_model
 from sinepost.analyses.points.analysis import analyse_points
 from sinepost.api.frames import FrameStudy
+from sinepost.progress import Progress
 from sinepost.study.points import Points
 from sinepost.validation.cache import Cache
 from sinepost.validation.folds import plan_searches
@@ -63,17 +64,27 @@ def test_a_keyword_that_would_do_nothing_is_refused(frame, name, keyword, messag
         getattr(sinepost, name)(frame, **ROLES, **OWN[name] | keyword)
 
 
-def test_only_long_work_starts_processes_and_they_end_with_it(monkeypatch):
-    whose = processes.in_processes(os.getpid, 2)
-    assert whose() == os.getpid()
+def test_short_work_starts_no_process():
+    assert processes.in_processes(os.getpid, Workers(2))() == os.getpid()
 
+
+def test_processes_import_no_script_of_the_users_and_end_even_with_a_mistake(monkeypatch, tmp_path):
     monkeypatch.setattr(processes, "PATIENCE_SECONDS", 0)
-    with ThreadPoolExecutor(2) as threads:
-        others = {psutil.Process(each.result()) for each in [threads.submit(whose) for _ in "abcd"]}
-    assert psutil.Process() not in others
+    resource_tracker.ensure_running()  # loky's own helper, which takes no environment from us
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if folder])
+    (tmp_path / "numpy.py").write_text("raise SystemExit")
+    workers, others = Workers(2), set()
+    whose = processes.in_processes(os.getpid, workers)
 
-    del whose
-    gc.collect()
+    def mistaken(_):
+        others.add(psutil.Process(workers.run(whose)))
+        raise sinepost.InputError("a mistake")
+
+    with pytest.raises(sinepost.InputError):
+        workers.for_each(mistaken, "ab", Progress("test", 2))
+
+    assert psutil.Process() not in others
     assert not psutil.wait_procs(others, timeout=20)[1]
 
 

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from sinepost.children import ONE_THREAD, end_with
+from sinepost.children import ENVIRONMENT, end_with
+from sinepost.validation.workers import Workers
 
 Answer = TypeVar("Answer")
 
@@ -22,13 +23,13 @@ PATIENCE_SECONDS = 2.0
 _adopted: Callable[..., Any]
 
 
-def in_processes(function: Callable[..., Answer], cores: int) -> Callable[..., Answer]:
-    """Return a pure `function`'s twin, which `cores` threads can call side by side.
+def in_processes(function: Callable[..., Answer], workers: Workers) -> Callable[..., Answer]:
+    """Return a pure `function`'s twin, which the workers can call side by side.
 
-    Each process is sent `function` once, so bind any large data to it. The processes end when the
-    twin is dropped.
+    Each process is sent `function` once, so bind any large data to it. The processes end with the
+    `for_each` that started them: while they live, this process cannot exit.
     """
-    if cores == 1:
+    if workers.cores == 1:
         return function
     lock, first_call = threading.Lock(), cache(time.monotonic)
 
@@ -38,7 +39,10 @@ def in_processes(function: Callable[..., Answer], cores: int) -> Callable[..., A
 
         # As bytes, or each process would have to finish its imports before the next could start.
         sent = pickle.dumps(function), os.getpid()
-        return ProcessPoolExecutor(cores, initializer=_adopt, initargs=sent, env=ONE_THREAD)
+        new = ProcessPoolExecutor(workers.cores, initializer=_adopt, initargs=sent, env=ENVIRONMENT)
+        workers.afterwards.callback(new.shutdown, wait=False)
+        workers.afterwards.callback(pool.cache_clear)
+        return new
 
     def twin(*arguments: Any) -> Answer:
         if first_call() + PATIENCE_SECONDS > time.monotonic():

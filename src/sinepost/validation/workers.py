@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from sinepost.errors import InputError
@@ -35,6 +36,8 @@ class Workers:
         self.fits = 0
         """Pieces of work done, as against shared or found in the cache."""
         self.cores = cores
+        self.afterwards = ExitStack()
+        """Closed as each `for_each` ends, however it ends."""
         self._cache = cache
         self._shard = shard
         self._lock = threading.Lock()
@@ -57,6 +60,7 @@ class Workers:
             # After an error or Ctrl-C, this fails the waiting callers and so ends them.
             self._pool.shutdown(cancel_futures=True)
             callers.shutdown(cancel_futures=True)
+            self.afterwards.close()
             self._asked.clear()
             sys.setswitchinterval(usual)
         if self._shard:

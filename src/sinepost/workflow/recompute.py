@@ -1,9 +1,13 @@
 """Computing one stage again from scratch, beside its results and without the cache."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
+from sinepost.children import ENVIRONMENT
 from sinepost.errors import InputError
 from sinepost.workflow.audit import read_manifest
 from sinepost.workflow.files import checksum
@@ -42,7 +46,10 @@ def recompute(plan: Plan, stage: str, cores: int) -> Recomputed:
         for name, paths in manifest.outputs.items()
     }
     recipe = plan.recipe(stage)
-    Job(folder, inputs, outputs, recipe, cores).run()
+    # As in a run, since rounding depends on the number of threads. NumPy has already chosen its.
+    os.environ |= ENVIRONMENT
+    with threadpool_limits(1):
+        Job(folder, inputs, outputs, recipe, cores).run()
 
     same = [path for path, again in beside.items() if _are_same(path, again)]
     different = [path for path in beside if path not in same]

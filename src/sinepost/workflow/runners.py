@@ -18,7 +18,7 @@ from typing import Any
 import psutil
 from snakemake.exceptions import WorkflowError
 
-from sinepost.children import ONE_THREAD, end_with
+from sinepost.children import ENVIRONMENT, end_with
 
 MOST_IDLE_BYTES = 600e6
 """A runner that still holds more after its job is ended, to give the memory back."""
@@ -33,6 +33,7 @@ def run_job(inputs: Any, outputs: Any, params: Any, wildcards: Any, threads: int
     try:
         runner = _idle.get_nowait()
     except Empty:
+        os.environ |= ENVIRONMENT  # a spawned process can only inherit it
         spawn = multiprocessing.get_context("spawn")
         runner = ProcessPoolExecutor(1, spawn, _prepare, (os.getpid(),))
     try:
@@ -59,7 +60,6 @@ def _paths(files: Any) -> dict[str, list[Path]]:
 
 def _prepare(snakemake: int) -> None:
     end_with(snakemake)
-    os.environ |= ONE_THREAD
     # XGBoost imports scikit-learn if it can, which takes a second, and no stage needs it.
     sys.modules["sklearn"] = None  # type: ignore[assignment]
     # Every write is atomic, so Ctrl-C need wait for nothing.

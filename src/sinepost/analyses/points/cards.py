@@ -60,7 +60,7 @@ class Cards:
         self._cohort, self._workers = cohort, workers
         self._settings = {"unit": settings.unit}
         self._derivation = Derivation(predictors, cohort.variables, cohort.outcome, settings)
-        self._try = in_processes(partial(_try, self._derivation, predictors), workers.cores)
+        self._try = in_processes(partial(_try, self._derivation, predictors), workers)
         inputs = Inputs(cohort.variables, predictors, cohort.matrix)
         self._recipe = f"{inputs.digest} {settings.model_dump_json()}"
 

@@ -61,7 +61,7 @@ def simulate(prepared: Prepared, settings: Triage, seed: int, workers: Workers) 
     set_sizes = possible[["training", "test"]].to_numpy().tolist()
     trial = Trial(**{name: getattr(settings, name) for name in Trial.model_fields})
     problem = f"triage {population.digest} {trial.model_dump_json()} {seed}"
-    run = in_processes(partial(run_repeat, population, trial, seed), workers.cores)
+    run = in_processes(partial(run_repeat, population, trial, seed), workers)
 
     def at_each_size(repeat: int) -> list[dict[str, Facts]]:
         runs = [(training, test, repeat) for training, test in set_sizes]

@@ -47,7 +47,7 @@ def bootstrap(
     """Make every update again in the same resamples, but for any with a single outcome."""
     patients = int(stream.patient.max()) + 1
     updates = {name: _Resampler(stream, method, patients) for name, method in methods.items()}
-    repeat = in_processes(partial(_repeat, updates, patients), workers.cores)
+    repeat = in_processes(partial(_repeat, updates, patients), workers)
 
     def block(first: int) -> dict[str, list[Repeat]]:
         size, own_seed = min(_BLOCK, number - first), seed + (first << 32)
