@@ -41,7 +41,11 @@ def test_a_split_by_time_tests_on_the_latest_rows_and_counts_shared_patients(fra
 
 @pytest.mark.parametrize("hold_out", ["random", "time"])
 def test_the_test_sets_outcomes_cannot_move_its_risks(frame, hold_out):
-    settings = {"time": "day", "folds": {"hold_out": hold_out}, "decision": {"cap": 0.1}}
+    settings = {
+        "time": "day",
+        "folds": {"hold_out": hold_out},
+        "decision": {"cap": 0.1, "danger": "false_positive"},
+    }
     before = validate(frame, **settings).predictions
 
     flipped = frame.assign(event=frame["event"] ^ frame.index.isin(before.index))
@@ -82,8 +86,9 @@ def test_a_split_by_time_needs_every_rows_time(frame):
         validate(frame, time="day", folds={"hold_out": "time"})
 
 
-def test_a_model_tested_in_its_own_hospitals_claims_nothing_of_new_ones():
-    result = validate(small_cohort(rows=1000, hospitals=4), folds={"hold_out": "random"})
+@pytest.mark.parametrize(("hospitals", "hold_out"), [(4, "random"), (1, "hospital")])
+def test_a_model_tested_in_its_own_hospitals_claims_nothing_of_new_ones(hospitals, hold_out):
+    result = validate(small_cohort(rows=1000, hospitals=hospitals), folds={"hold_out": hold_out})
 
     stated = result.model.validation[0]
     assert stated["estimate"] == pytest.approx(result.pooled["estimate"][0])

@@ -42,8 +42,8 @@ def validate(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> Validat
 
     `settings` are those of a study's `cohort` and `predictors`, such as `outcome="died"`,
     `cluster="site"` and `numeric=["age"]`, and its sections on modelling, such as `model="lasso"`
-    or `decision={"cap": 0.05}`. The results equal that study's, and `predictions` has `frame`'s
-    index.
+    or `decision={"cap": 0.05, "danger": "false_negative"}`. The results equal that study's, and
+    `predictions` has `frame`'s index.
     """
     given = FrameStudy(frame, "validate", settings)
     study, cohort, encoded = given.study, given.cohort, given.encoded
@@ -60,7 +60,7 @@ def validate(frame: pd.DataFrame, *, cores: int = 1, **settings: Any) -> Validat
     predictions = predictions.set_axis(given.index).dropna(subset="risk")
     performance = evaluate_clusters(predictions)
     pooled = pool_clusters(predictions, performance)
-    stated = stated_performance(pooled, study.folds, study.optimistic)
+    stated = stated_performance(pooled, cohort.rows, study.folds, study.optimistic)
     model = describe_model(found.model, cohort.rows, cohort.predictors, study.variables, stated)
     model = with_cohort(model, given.source)
     apparent = apparent_performance(model, cohort.rows, cohort.predictors)

@@ -65,7 +65,7 @@ def encode_cohort(
     keys = rows["key"].to_numpy(dtype=object)
     hashes = pd.util.hash_array(keys, hash_key=f"{seed:016d}", categorize=False)
     draw = (hashes >> 11) / 2.0**53
-    if folds.hold_out != "hospital" or len(clusters) == 1:
+    if has_test_set(rows, folds):
         order = _by_time(rows) if folds.hold_out == "time" else _by_patient(patient, draw)
         tested = order > np.quantile(order, 1 - folds.test_share, method="inverted_cdf")
         cluster, clusters = np.where(tested, 0, -1), [TEST_SET]
@@ -79,6 +79,11 @@ def encode_cohort(
         draw=draw,
         seed=seed,
     )
+
+
+def has_test_set(rows: pd.DataFrame, folds: Folds) -> bool:
+    """Whether one set of rows is held out, in place of each hospital."""
+    return folds.hold_out != "hospital" or rows["cluster"].nunique() == 1
 
 
 def _by_time(rows: pd.DataFrame) -> NDArray[np.int64]:

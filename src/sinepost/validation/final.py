@@ -5,6 +5,7 @@ import pandas as pd
 
 from sinepost.models.model_file import ModelFile
 from sinepost.study.folds import Folds
+from sinepost.validation.encoded import has_test_set
 from sinepost.validation.evaluate import evaluate_clusters
 
 
@@ -16,11 +17,11 @@ def apparent_performance(
 
 
 def stated_performance(
-    pooled: pd.DataFrame, folds: Folds, optimistic: bool = False
+    pooled: pd.DataFrame, rows: pd.DataFrame, folds: Folds, optimistic: bool = False
 ) -> pd.DataFrame:
     """Return the pooled results for a model file, which travels without the report's cautions."""
     cautions = ["optimistic"] * optimistic
-    if folds.hold_out != "hospital":
+    if has_test_set(rows, folds):
         cautions.append("no hospital was held out")
         pooled = pooled.assign(pi_lower=np.nan, pi_upper=np.nan)
     notes = ("; ".join(filter(None, [*cautions, note])) for note in pooled["note"].fillna(""))

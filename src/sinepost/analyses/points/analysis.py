@@ -93,7 +93,7 @@ def analyse_points(
     losses, losses_by_cluster = _losses(predictions, cohort.patient[tested], rivals)
     # Hospitals that are held out together share a card, which counts once.
     distinct = {id(card): set(card.items) for card in cards[:-1]}
-    stated = stated_performance(pooled, folds)
+    stated = stated_performance(pooled, rows, folds)
     return PointsScore(
         model=describe_model(final.model, rows, predictors, details, stated),
         points=tables.points_table(final),

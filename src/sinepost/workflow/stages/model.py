@@ -15,7 +15,7 @@ def run(job: Job) -> str:
     predictors = job.read("predictors", [entry.name for entry in bare.inputs]).reindex(rows.index)
     details = job.sections("variables", VariableDetails)
     folds = job.section("folds", Folds)
-    pooled = stated_performance(job.read("pooled"), folds, settings["optimistic"])
+    pooled = stated_performance(job.read("pooled"), rows, folds, settings["optimistic"])
     model = describe_model(
         bare,
         rows,
