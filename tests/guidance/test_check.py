@@ -196,15 +196,17 @@ def test_flaws_in_a_ready_cohort_are_laid_at_their_hospitals(tmp_path, visits):
     visits.loc[at["H1"], "temperature"] = visits["temperature"] * 1.8 + 32
     visits.loc[at["H2"] & (visits.index % 5 > 0), "complaint"] = None
     visits.loc[at["H3"], "non_urgent"] = 0
+    visits["weight"] = (60 + visits.index % 31) * np.where(visits["hospital"] == "H5", 2.2, 1)
     visits["cost"] = visits["non_urgent"] * -9 + visits["age"] / 10
     late = at["H4"] & (visits["arrival"] < "2019-12-02")
 
     found = sinepost.check(
-        write(tmp_path, visits[~late], predictors={"numeric": ["temp*", "cost"]})
+        write(tmp_path, visits[~late], predictors={"numeric": ["temp*", "cost", "weight"]})
     )
 
     assert "give the outcome away: cost" in found.warnings[0]
-    assert "H1 (temperature)." in only(found.warnings, "outside the other")
+    assert "H1 (temperature 100%)." in only(found.warnings, "are blanked")
+    assert "H5 (weight)." in only(found.warnings, "outside the other")
     assert "H2 (complaint" in only(found.warnings, "half as often")
     assert "H3 (0.0%)." in only(found.warnings, "share of events")
     assert "to 2019-12-01: 0 of" in only(found.warnings, "records for a time: H4")
@@ -369,3 +371,13 @@ def test_an_external_model_is_checked_against_the_cohorts_columns(tmp_path):
     study = write_study(tmp_path, external={"model": "tmacs"}, predictors=None)
 
     assert "troponin_t_ng_l" in "\n".join(sinepost.check(study).problems)
+
+
+def test_a_usual_range_that_is_not_applied_is_named_until_one_is_given(tmp_path, visits):
+    visits.loc[:119, "age"] = 124
+
+    def warnings(**settings):
+        return sinepost.check(write(tmp_path, visits, model="logistic", **settings)).warnings
+
+    assert "age (3% outside 0 to 120)" in only(warnings(), "usual range")
+    assert not warnings(variables={"age": {"possible": [0, 130]}})

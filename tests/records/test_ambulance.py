@@ -280,7 +280,7 @@ def test_a_service_is_added_by_its_layout_alone(saved, monkeypatch):
 
     made = found.predictors.drop(columns="previous_contact_24h").fillna(-1).to_dict("list")
     assert made == {"age_years": [44, 71], "beats": [-1, 80], "drug=aspirin": [True, False]}
-    assert well_known("beats") == ("Pulse", "beats/min", (5, 220))
+    assert well_known("beats")[:3] == ("Pulse", "beats/min", (5, 220))
 
 
 def test_other_services_columns_are_read_through_a_mapping(saved):

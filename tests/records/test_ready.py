@@ -65,6 +65,28 @@ def test_impossible_values_are_blanked_and_counted():
     ]
 
 
+def test_a_dirtier_column_is_cleaned_no_less():
+    cohort = build(visits(temp=[368, 98.6, 3.7, *[36.8] * 7]), ["temp"])
+
+    assert cohort.predictors["temp"].isna().tolist() == [True] * 3 + [False] * 7
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("glucose", [72, *[6.1] * 199]),
+        ("glucose", [400, 130, *[90] * 8]),
+        ("gcs", [1, 2, *[6] * 298]),
+        ("age", [150, 130, *[30] * 8]),
+        ("pulse", [-1.5, *[0.2] * 199]),
+        ("pulse", [0, 240, *[140] * 8]),
+    ],
+    ids=["hyperosmolar", "mg/dL", "motor score", "months", "standardised", "infants"],
+)
+def test_good_values_under_a_familiar_name_are_kept(name, values):
+    assert build(visits(**{name: values}), [name]).predictors[name].tolist() == values
+
+
 def test_a_common_code_for_no_value_is_blanked():
     cohort = build(visits(pulse=[999, 999, 999, 72, 99]), ["pulse"])
 

@@ -82,6 +82,7 @@ def _further_inputs(
     for key, (name, values) in tested.items():
         known = well_known(name)
         fields: dict[str, Any] = known._asdict() if known else {}
+        fields.pop("median", None)
         if key in described:
             fields |= described[key].model_dump(exclude_none=True)
         levels = {category_label(value) for value in [*values, *words.get(key, ())] if values}

@@ -13,7 +13,12 @@ from sinepost.guidance.completeness import (
 )
 from sinepost.guidance.concerns import Concerns
 from sinepost.guidance.gaps import gaps_over_time, note_gaps
-from sinepost.guidance.plausibility import note_implausible, plausibility
+from sinepost.guidance.plausibility import (
+    note_implausible,
+    note_unranged,
+    plausibility,
+    ready_plausibility,
+)
 from sinepost.guidance.rehearsal import Rehearsal
 from sinepost.records.linkage_quality import linkage_rates, linked_against_unlinked
 from sinepost.records.linked_outcomes import outcomes_by_hospital
@@ -59,6 +64,7 @@ def assess(study: Study, made: Rehearsal) -> tuple[Tables, list[str]]:
         note_unlinked(tables["linkage"], tables["linked_against_unlinked"], concerns)
     if made.cohort and made.variables:
         note_other_scales(made.cohort, made.variables, concerns)
+        note_unranged(made.cohort.predictors, study.possible_ranges(), concerns)
     if made.outcomes:
         events.note_unknown_codes(made.outcomes.unknown_codes, concerns)
     if made.cohort:
@@ -112,6 +118,8 @@ def _of_cohort(study: Study, made: Rehearsal) -> Tables:
     tables = {}
     if made.cohort and made.variables:
         tables["completeness"] = completeness(made.cohort, made.variables)
+    if made.cohort and study.cohort and made.analyses:
+        tables["plausibility"] = ready_plausibility(made.cohort, made.analyses.further.tables[0])
     if made.cohort and study.cohort and study.cohort.time:
         tables["gaps"] = gaps_over_time({"cohort": made.cohort.rows[["cluster", "time"]]})
     return tables
