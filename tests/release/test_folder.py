@@ -77,7 +77,7 @@ def test_a_whole_run_releases_no_planted_secret(tmp_path):
         model="logistic",
         predictors={"numeric": ["age", "pulse", "antivenom"]},
         groups=["complaint"],
-        decision={"cap": 0.1},
+        decision={"cap": 0.1, "danger": "false_positive"},
         release={"pseudonyms": True},
     )
     call("sinepost", "run", study, "--cores", 1)

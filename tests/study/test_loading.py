@@ -30,6 +30,19 @@ def test_paths_are_relative_to_the_study_file(load, tmp_path):
     assert load(STUDY).cohort.file == [tmp_path / "visits.csv.gz"]
 
 
+@pytest.mark.parametrize(
+    ("given", "needed", "words"),
+    [
+        ("decision: {cap: 0.05", ", danger: false_negative", "needs decision.danger"),
+        ("variables:\n  Age: {unit: months", ", possible: [0, 216]", "variables.Age.possible"),
+    ],
+)
+def test_a_default_that_could_be_unsafe_must_be_stated(load, given, needed, words):
+    assert load(STUDY + given + needed + "}")
+    with pytest.raises(InputError, match=words):
+        load(STUDY + given + "}")
+
+
 def test_values_stay_as_typed(load):
     study = load(STUDY.replace("[sex, reason1]", "[NO, 010, 038.10]") + "tune: {tolerance: 1e-3}")
 

@@ -84,7 +84,10 @@ def test_recalibration_mends_an_underfitted_model_though_inner_fits_were_thinned
 )
 def test_a_hospitals_outcomes_cannot_move_its_own_risks_or_threshold(model, recalibrate):
     frame = small_cohort(hospitals=16 if model == "xgboost" else 5)
-    settings = {"model": model, "decision": {"cap": 0.1, "recalibrate": recalibrate}}
+    settings = {
+        "model": model,
+        "decision": {"cap": 0.1, "danger": "false_positive", "recalibrate": recalibrate},
+    }
     flipped = frame.assign(event=frame["event"] ^ (frame["hospital"] == "H01"))
 
     before, after = validate(frame, **settings), validate(flipped, **settings)
@@ -110,7 +113,7 @@ def test_a_score_with_few_totals_keeps_the_cap(seed):
         cluster="site",
         categorical="sign",
         model="points",
-        decision={"cap": 0.08},
+        decision={"cap": 0.08, "danger": "false_positive"},
     ).model
 
     # Flagging "weak" too would flag 11% of those without the outcome.

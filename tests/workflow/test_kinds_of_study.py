@@ -12,8 +12,18 @@ import sinepost
 @pytest.mark.parametrize(
     ("model", "kind", "hospitals", "settings"),
     [
-        ("lasso", "linear", 5, {"decision": {"cap": 0.1, "recalibrate": "isotonic"}}),
-        ("points", "points", 1, {"cohort": {"cluster": None}, "decision": {"cap": 0.1}}),
+        (
+            "lasso",
+            "linear",
+            5,
+            {"decision": {"cap": 0.1, "danger": "false_positive", "recalibrate": "isotonic"}},
+        ),
+        (
+            "points",
+            "points",
+            1,
+            {"cohort": {"cluster": None}, "decision": {"cap": 0.1, "danger": "false_positive"}},
+        ),
     ],
 )
 def test_a_simple_model_is_validated_shipped_and_scored(tmp_path, model, kind, hospitals, settings):

@@ -65,7 +65,7 @@ def account(study: Study) -> dict[str, Any]:
     avoidable = study.extracts is not None and study.report.outcome is None
     outcome = study.report.outcome or ("an avoidable attendance" if avoidable else "the outcome")
     others = "who needed the hospital" if avoidable else f"without {outcome}"
-    danger_known = study.extracts or {"danger", "cap"} & study.decision.model_fields_set
+    danger_known = study.extracts or "danger" in study.decision.model_fields_set
     return Account(
         title=study.title or study.name,
         outcome=outcome,

@@ -14,7 +14,8 @@ class Decision(Section):
     """Correct the model's risks by a line on the log odds, or by any rising curve."""
     danger: Literal["false_positive", "false_negative"] = "false_positive"
     """The error that harms a patient. When the outcome is an avoidable attendance, it is flagging
-    someone who needed the hospital. When it is a death or an admission, it is missing one."""
+    someone who needed the hospital. When it is a death or an admission, it is missing one.
+    With a ready cohort, `cap` needs it to be stated."""
     cap: float | None = Field(default=None, gt=0, lt=1)
     """Choose the threshold that keeps that error to this share of those who could suffer it,
     such as 0.05. A patient is flagged at or above the threshold."""

@@ -116,6 +116,19 @@ class Study(Method):
             raise ValueError("predictors: name at least one numeric or categorical predictor")
         return self
 
+    @model_validator(mode="after")
+    def _nothing_unsafe_is_assumed(self) -> Self:
+        if self.cohort and self.decision.cap and "danger" not in self.decision.model_fields_set:
+            raise ValueError(
+                "decision.cap needs decision.danger: false_negative if the harm is to miss the "
+                "outcome, such as a death, or false_positive if it is to flag someone without it"
+            )
+        for name, own in self.variables.items():
+            in_years = (own.unit or "years").casefold().startswith("y")
+            if name.casefold() == "age" and not (in_years or own.possible):
+                raise ValueError(f"give variables.{name}.possible too: the usual range is in years")
+        return self
+
     @property
     def main_model(self) -> str | None:
         """`model`, or `external`, or None if the study has only further analyses."""
