@@ -132,6 +132,13 @@ def test_a_regression_never_reads_a_blank_as_zero():
     assert (answer["risk"], answer["risk_notes"]) == (None, "temp: required, but missing")
 
 
+def test_a_criterion_on_the_outcome_is_not_asked_of_new_patients():
+    include = [{"column": "ISS", "max": 75}, {"column": "age", "min": 16}]
+    study = ReadyCohort(file="x", outcome="iss", outcome_over=15, include=include)
+
+    assert [each.column for each in with_cohort(fitted().model, study).population] == ["age"]
+
+
 def test_the_studys_missing_codes_and_population_travel_with_the_model():
     include = {"column": "arrival", "values": "Ambulance"}
     study = ReadyCohort(file="x", outcome="y", missing_in={"PULSE": "998"}, include=include)
@@ -143,7 +150,11 @@ def test_the_studys_missing_codes_and_population_travel_with_the_model():
     assert notes(pulse=998.0, arrival="ambulance") is None
     assert notes(arrival="walked") == "arrival: outside the model's population"
     assert notes(arrival=None) == "arrival: needed to check the model's population"
-    assert notes() == "arrival: absent, so the population was not checked"
+    for lacking in (PATIENT, pd.DataFrame([PATIENT] * 2)):
+        with pytest.raises(InputError, match=r"no column 'arrival'.*--any-population"):
+            sinepost.predict(model, lacking)
+    anyone = sinepost.predict(model, PATIENT, any_population=True)
+    assert anyone["risk_notes"] == "arrival: absent, so the population was not checked"
     assert sinepost.predict(model, PATIENT | {"arrival": "walked"}, any_population=True)["risk"]
 
 

@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sinepost.errors import InputError
+from sinepost.features.answers import Status
 from sinepost.features.extracts import PreparedExtract, is_raw, prepare_extract
 from sinepost.features.reading import InputReader, Readings
 from sinepost.models.model_file import ModelFile
 from sinepost.models.prediction import added_columns, as_arrow
+from sinepost.models.verdicts import Verdicts
 from sinepost.readers.labels import folded, folded_names
 from sinepost.readers.table import Table, open_table, table_of_frame
 from sinepost.readers.writing import csv_header, csv_lines
@@ -76,8 +78,7 @@ class Scorer:
             [(columns, _)] = self.batches(self.open(pd.DataFrame([patient])))
             return columns
         readings = self._reader.read_one(patient)
-        verdicts = self._model.rules.judge(readings.status, self._any_population)
-        return added_columns(self._model, readings, verdicts, self._contributors)
+        return added_columns(self._model, readings, self._judge(readings), self._contributors)
 
     def only_patient(self, frame: pd.DataFrame) -> dict[str, Any] | None:
         """Return a ready table of one row as a mapping, which is far quicker to score."""
@@ -159,8 +160,19 @@ class Scorer:
                 advice += f" The study had {studied} child tables. Give each with --child."
             raise InputError(*error.problems, advice) from None
 
+    def _judge(self, readings: Readings) -> Verdicts:
+        if not self._any_population:
+            for at in range(len(self._model.inputs), len(self._reader.columns)):
+                if readings.status[at, :1].tolist() == [Status.UNCHECKED]:
+                    raise InputError(
+                        f"There is no column {self._reader.columns[at]!r}, which shows whether the "
+                        "model is for a patient. Add it or, to score everyone, give "
+                        "--any-population (any_population=True in Python)."
+                    )
+        return self._model.rules.judge(readings.status, self._any_population)
+
     def _score(self, readings: Readings) -> Columns:
-        verdicts = self._model.rules.judge(readings.status, self._any_population)
+        verdicts = self._judge(readings)
         self.tally.scored += int((~verdicts.refused).sum())
         self.tally.reasons += verdicts.reasons()
         self.tally.warnings += verdicts.warnings()

@@ -21,6 +21,8 @@ def with_cohort(model: ModelFile, cohort: ReadyCohort) -> ModelFile:
     population = [
         PopulationCriterion(**dict(criterion), missing_codes=_codes(criterion.column, [cohort]))
         for criterion in cohort.include
+        # A new patient's outcome is not known yet.
+        if folded(criterion.column) != folded(cohort.outcome or "")
     ]
     return model.replace(inputs=inputs, population=population)
 
