@@ -13,7 +13,7 @@ function parseNumber(typed, unit = "") {
   }
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return NaN; // 1,200 is 1200 or 1.2
   if (/^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(text)) text = text.replaceAll(",", "");
-  text = text.replace(/[,·]/, ".");
+  text = text.replace(/[,·]/, ".").replace(/^(\d+) ?\+$/, "$1"); // as in a table, 2+ is 2
   return /^[+-]?(\d{1,15}(\.\d*)?|\.\d+)$/.test(text) ? Number(text) : NaN;
 }
 
