@@ -83,7 +83,7 @@ def read_cohort(
 ) -> Readings:
     """Read the inputs from a study's own files, row for row with its cohort."""
     if not isinstance(cohort.source, Extracts):
-        return reader.read(cohort.tables[0]).take(cohort.origin.to_numpy())
+        return reader.read(cohort.tables[0]).take(cohort.background["origin"].to_numpy())
     extract = cohort.source.ambulance
     if trained_on:  # What an input means is the model's to say, and the layout is the study's.
         ranges = {name: r for name, r in trained_on.ranges.items() if fitting([name], cohort.names)}

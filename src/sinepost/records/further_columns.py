@@ -38,11 +38,6 @@ class FurtherColumns:
         return [open_table(part, hints) for part in parts]
 
     @property
-    def origin(self) -> pd.Index:
-        """Each row's position in a ready cohort's table."""
-        return pd.Index(self.background["origin"].to_numpy())
-
-    @property
     def names(self) -> list[str]:
         """All that are on offer, in lower case."""
         in_files = [column for table in self.tables for column in table.columns]
@@ -72,7 +67,7 @@ class FurtherColumns:
 
     def _from_files(self, kinds: Mapping[str, PredictorKind]) -> pd.DataFrame:
         if isinstance(self.source, ReadyCohort):
-            return self.tables[0].read(kinds).take(self.origin)
+            return self.tables[0].read(kinds).take(self.background["origin"])
         ambulance = read_ambulance(self.source.ambulance, Predictors.of(kinds))
         places = pd.Index(ambulance.records["key"]).get_indexer(self.rows["key"])
         made = ambulance.predictors.take(places)

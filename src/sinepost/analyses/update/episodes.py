@@ -98,7 +98,7 @@ def read_episodes(
     if columns.outcome and folded(columns.outcome) in used:
         raise InputError(f"{columns.outcome} is the outcome, so it cannot be a predictor too.")
     cohort, _, unknown = read_ready(table, columns, Predictors())
-    origin = cohort.origin.to_numpy()
+    origin = cohort.background["origin"].to_numpy()
     return Episodes(
         cohort.rows.set_axis(origin),
         reader.read(table).take(origin),
