@@ -37,6 +37,9 @@ def simple_model(
         return Cards(cohort, predictors, points, workers)
     inputs = Inputs(cohort.variables, predictors, cohort.matrix)
     developer = Developer(cohort, inputs, make_learner(kind, cohort.seed), workers)
+    settings = [setting for step in developer.learner.steps() for setting in step]
+    if len(settings) == 1:  # nothing to tune
+        return _Regression(developer, settings * len(searches))
     choices = workers.for_each(developer.choose, searches, Progress("tune", math.inf))
     return _Regression(developer, [choice.setting for choice in choices])
 
