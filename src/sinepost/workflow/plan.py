@@ -40,8 +40,8 @@ SECTIONS = {
     "fit": ("decision", *_FITTING),
     "score": ("external", *_SOURCE),
     "describe": ("groups", "sample_size", "variables", *_SOURCE),
-    "evaluate": ("decision",),
-    "pool": ("decision",),
+    "evaluate": (),
+    "pool": (),
     "model": ("name", "variables", "seed", "folds", "cohort", "extracts", "eligibility"),
     "calculator": _CALCULATOR,
     "compare": ("compare", "variables", *_FITTING, *_SOURCE),
@@ -52,13 +52,12 @@ SECTIONS = {
     "disclosure": ("release",),
     "keep": (),
 }
+_MAIN_MODEL = {"main_model": lambda study: study.main_model}
 DERIVED: dict[str, dict[str, Callable[[Study], Any]]] = {
     "cohort": {"possible": Study.possible_ranges},
-    "compare": {"possible": Study.possible_ranges},
-    "describe": {
-        "further_names": Study.names_beyond_data,
-        "main_model": lambda study: study.main_model,
-    },
+    "describe": {"further_names": Study.names_beyond_data, **_MAIN_MODEL},
+    "compare": {"possible": Study.possible_ranges, **_MAIN_MODEL},
+    "points": _MAIN_MODEL,
     "model": {"optimistic": lambda study: study.optimistic},
     "triage": {"danger": lambda study: account(study)["danger"]},
     "report": {"account": account},
