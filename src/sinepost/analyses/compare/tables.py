@@ -154,7 +154,7 @@ def _pairs(entries: Sequence[Entry], main: Entry | None) -> Iterator[tuple[str, 
 
 
 def _pooled(entry: Entry, cohort: EncodedCohort, rows: Mask) -> tuple[dict[str, float], str | None]:
-    """Pool as for the main model, so that the two can be read together."""
+    """Pool by the main model's method. A test set is one cluster, whatever its hospitals."""
     risk, wanted = entry.risk[rows], ["c", "oe", "slope"]
     if entry.learner == SCORE:
         # A score is no probability, so only its order is judged.
