@@ -219,6 +219,15 @@ def test_blanks_less_the_values_that_were_blanked_give_no_small_count(blank_alre
     assert list(released["count"].dropna()) == shown
 
 
+@pytest.mark.parametrize(("respelt", "shown"), [(0, []), (42, [40])])
+def test_a_cohort_with_nothing_blanked_releases_its_adjustments(private, respelt, shown):
+    noted = Adjustments("cohort")
+    noted.note("Hospital", "another spelling", respelt)
+    released = controlled(private | {"cohort/adjustments": noted.table()}).tables
+
+    assert list(released["cohort/adjustments"]["count"]) == shown
+
+
 def test_a_few_patients_without_a_risk_cannot_be_counted_from_the_cohorts_size():
     frame = planted()
     found = controlled(private_tables(frame.assign(risk=frame["risk"].mask(frame.index < 3))))

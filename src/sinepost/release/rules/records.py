@@ -85,7 +85,7 @@ def _adjustments(table: pd.DataFrame, screen: Screen) -> pd.DataFrame:
     blanks = described[described["kind"] == "missing"].set_index("variable")["n"]
     variable = table["column"].map({name.casefold(): name for name in described["variable"]})
     count, closed = table["count"], screen.hidden_blanks | screen.undescribed
-    hidden = cells.is_small(count) | cells.is_small(variable.map(blanks) - count)
+    hidden = cells.is_small(count) | cells.is_small(variable.map(blanks).astype(float) - count)
     hidden |= variable.isin(closed).to_numpy()
     shown = blanked(table.assign(count=cells.rounded(count), hidden=hidden), hidden, ["count"])
     return shown[~variable.isin(screen.rare_variables)]
