@@ -7,8 +7,9 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from sinepost.errors import InputError
-from sinepost.features.encoding import encode
+from sinepost.features.encoding import Variable, encode
 from sinepost.features.missingness import screen_predictors
+from sinepost.features.terms import Term, design_matrix
 from sinepost.models.learners import preparation, regressions
 from sinepost.models.learners.catalogue import learners, make_learner
 from sinepost.models.learners.interface import Inputs, Training
@@ -32,7 +33,7 @@ def bands_of(values, weights=None):
     training = Training(
         inputs_of(pd.DataFrame({"x": values})), np.zeros(len(values), bool), weights
     )
-    terms = decile_terms(training, reference=False)
+    terms = decile_terms(training, 1, reference=False)
     return [(term.lower, term.upper) for term in terms if term.kind == "band"]
 
 
@@ -198,3 +199,42 @@ def test_a_risk_that_goes_on_rising_in_a_tail_is_followed(name, sign):
 
     assert risk[troponin > 100].min() > 0.8
     assert risk[(troponin > 20) & (troponin < 25)].max() < 0.2
+
+
+@pytest.mark.parametrize("name", ["logistic", "lasso"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_most_extreme_values_never_take_the_risk_of_the_median(name, sign):
+    rank = np.arange(300)
+    outcome = (rank >= 294) | (rank % np.where(rank >= 270, 4, 15) == 0)
+    inputs = inputs_of(pd.DataFrame({"x": sign * rank}))
+
+    risk = fit(name, inputs, outcome).risks(inputs)[-1]
+
+    assert risk[-1] >= risk[280] > 2 * risk[150]
+
+
+@pytest.mark.parametrize("name", ["logistic", "splines", "lasso"])
+def test_a_lone_rare_level_takes_the_usual_risk_and_not_that_of_a_blank(name):
+    levels = ["common"] * 600 + [None] * 200 + ["rare"] * 2
+    outcome = np.where(pd.isna(levels), np.arange(802) % 5 > 0, np.arange(802) % 5 == 0)
+    inputs = inputs_of(pd.DataFrame({"complaint": levels}))
+
+    fitted = fit(name, inputs, outcome)
+
+    risk = fitted.risks(inputs)[-1]
+    assert risk[-1] == risk[0] == pytest.approx(0.2, abs=0.01)
+    assert not fitted.facts.get("separated")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bands_that_overlap_or_wrap_fill_the_columns_that_each_would_alone(seed):
+    random = np.random.default_rng(seed)
+    edges = [None, *random.normal(37, 1, 5).round(1).tolist()]
+    pairs = (random.choice(6, 2, replace=False) for _ in range(1 + 2 * seed))
+    terms = [Term(variable="x", kind="band", lower=edges[a], upper=edges[b]) for a, b in pairs]
+    terms += [Term(variable="x", kind="missing"), Term(variable="x")][: seed % 3]
+    x = np.array([np.nan, *edges[1:], *random.normal(37, 2, 200).round(1)])
+
+    found = design_matrix(pd.DataFrame({"x": x}), terms, [Variable(name="x", kind="number")])
+
+    np.testing.assert_array_equal(found.toarray().T, np.nan_to_num([t.of(x) for t in terms]))

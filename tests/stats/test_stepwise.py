@@ -18,10 +18,10 @@ def factor_of(column):
     return Factor.of_levels(level, len(values))
 
 
-def awkward_table(seed, rows=500):
+def awkward_table(seed, rows=500, logit=-1.5):
     """Has related factors, rare levels that separate, and in odd seeds a copy of a factor."""
     random = np.random.default_rng(seed)
-    common, factors, logit = random.normal(size=rows), [], -1.5
+    common, factors = random.normal(size=rows), []
     for levels in random.integers(2, 6, size=7):
         value = common * random.random() + random.normal(size=rows)
         edges = np.quantile(value, np.sort(random.uniform(0.01, 0.99, levels - 1)))
@@ -61,11 +61,12 @@ def test_every_step_matches_step_aic(shared, case, direction, from_full):
     assert [names[at] for at in steps[-1].chosen] == expected["terms"]
 
 
-@pytest.mark.parametrize("seed", range(16))
-def test_no_move_does_better_than_its_bound(seed, monkeypatch):
+@pytest.mark.parametrize("logit", [-4.5, -1.5, 4.5])
+@pytest.mark.parametrize("seed", range(12))
+def test_no_move_does_better_than_its_bound(seed, logit, monkeypatch):
     if seed % 2:
         monkeypatch.setattr("sinepost.stats.design._FEWEST_SPARSE_PRODUCTS", 0)
-    table = awkward_table(seed)
+    table = awkward_table(seed, logit=logit)
     chosen = np.random.default_rng(seed).permutation(len(table.factors))[:4]
     model = Model(table, tuple(chosen.tolist()), 2)
 
@@ -84,6 +85,18 @@ def test_ruling_moves_out_changes_no_choice(seed, monkeypatch):
 
     assert quick == stepwise(table, start)
     assert few < len(fitted) - few
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.99])
+def test_a_factor_whose_level_has_one_outcome_still_has_a_close_bound(rate):
+    random = np.random.default_rng(0)
+    levels = random.integers(5, size=(3, 6000))
+    outcome = random.random(6000) < rate
+    outcome[(levels[0] == 4) | (levels[2] == 0)] = round(rate)
+    table = Table([Factor.of_levels(level, 5) for level in levels], np.ones(6000), 1.0 * outcome)
+
+    for model in (Model(table, (1,), 2), Model(table, (0, 1), 2)):
+        assert model.least_criterion_after(2) == pytest.approx(model.after(2).criterion, abs=0.01)
 
 
 def test_a_limit_and_kept_factors_bind_in_either_direction():

@@ -91,7 +91,9 @@ class Layout:
         slots: list[Slot] = []
         for variable, places in self.numeric:
             numbers = numbers_of(predictors[variable.name], variable, dtype)
-            slots += [(place, self.terms[place].of(numbers)) for place in places]
+            dummies = {at: self.terms[at] for at in places if self.terms[at].kind != "value"}
+            slots += [(at, self.terms[at].of(numbers)) for at in places if at not in dummies]
+            slots += _band_slots(numbers, dummies) if dummies else []
         for columns in self.levelled:
             slots += level_slots(predictors[columns.variable.name], columns)
         matrix = assemble(slots, (len(predictors), len(self.terms)), dtype)
@@ -111,6 +113,20 @@ class Layout:
             for place in columns.of(values[columns.variable.name]):
                 row[place] = 1
         return row[None]
+
+
+def _band_slots(numbers: NDArray[np.floating], terms: Mapping[int, Term]) -> list[Slot]:
+    """Terms change only at an edge, so try them on the edges, and look each row up from there."""
+    edges = [edge for term in terms.values() for edge in (term.lower, term.upper)]
+    starts = np.unique(np.float32([-np.inf, *(x for x in edges if x is not None), np.inf]))
+    # A blank has passed no start, so it comes first.
+    passed = (np.float32(numbers) >= starts[:, None]).sum(axis=0, dtype=np.int32)
+    tried = np.append(np.nan, starts)
+    lookup = np.int32([np.where(term.of(tried) == 1, at, -1) for at, term in terms.items()])
+    deepest = (lookup >= 0).sum(axis=0).max()
+    return [
+        (places.take(passed), 1.0) for places in np.sort(lookup, axis=0)[len(terms) - deepest :]
+    ]
 
 
 def design_matrix(

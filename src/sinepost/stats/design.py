@@ -15,7 +15,7 @@ from sinepost.stats.sample import Floats
 Matrix = Any
 """A two-dimensional array, or any of SciPy's sparse matrices."""
 
-_CELLS_AT_A_TIME = 2**19
+_CELLS_AT_A_TIME = 2**17
 _MOST_PAIR_CELLS = 2**23
 # A column that is fuller than this is multiplied faster with its zeros than without.
 _DENSE_SHARE = 0.06
@@ -123,7 +123,7 @@ class Design:
 
     @cached_property
     def _squares(self) -> Matrix:
-        return self.matrix * self.matrix
+        return self.matrix**2
 
     @cached_property
     def _by_fullness(self) -> tuple[Any, Matrix, Matrix]:
@@ -134,14 +134,19 @@ class Design:
 
     def _sparse_gram(self, weights: Floats) -> Floats:
         order, full, thin = self._by_fullness
-        root = sparse.diags_array(np.sqrt(weights))
-        full, thin = root @ full, root @ thin
+        root = np.sqrt(weights)
+        full, thin = _scale_rows(full, root), _scale_rows(thin, root)
         corner, side = np.zeros((full.shape[1],) * 2), np.zeros((thin.shape[1], full.shape[1]))
         for rows in _blocks(*full.shape):
             block = full[rows].toarray()
             corner += block.T @ block
             side += thin[rows].T @ block
         return np.block([[corner, side.T], [side, (thin.T @ thin).toarray()]])[order]
+
+
+def _scale_rows(matrix: sparse.csr_array, by: Floats) -> sparse.csr_array:
+    values = matrix.data * np.repeat(by, np.diff(matrix.indptr))
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _dense_gram(matrix: Floats, weights: Floats) -> Floats:

@@ -74,7 +74,7 @@ class Lasso:
         barred = np.where(self._varies, price * (1 + 1e-10), np.inf)
         here = self._at(position)
         score = design.totals(here.residual)
-        patience = 1 + design.gram_cost // 6
+        patience = 1 + design.gram_cost // 2
         for steps in range(1, _MOST_STEPS):
             if curvature is None or steps % patience == 0:
                 [curvature] = design.gram(here.variance[None] + 1e-12 * self._weights)

@@ -14,14 +14,18 @@ from scipy import sparse
 from scipy.special import expit
 
 from sinepost.stats.design import Design, one_thread
-from sinepost.stats.factors import Table, totals_by_key
-from sinepost.stats.sample import Floats
+from sinepost.stats.factors import Table, total_by, totals_by_key
+from sinepost.stats.newton import independent_columns
+from sinepost.stats.sample import Floats, Integers, Mask
 
 Direction = Literal["forward", "backward", "both"]
 
 _TIE = 1e-7
 # Allows for rounding in a bound, as a share of the criterion.
 _SLACK = 1e-7
+# In events: the most by which risks may miss a score equation.
+_UNSOLVED = 1e-8
+_CERTAIN = 1e-6
 
 
 class Step(NamedTuple):
@@ -110,6 +114,10 @@ class Model:
     def _risk(self) -> Floats:
         return expit(self._design.times(self._fit.coefficients))
 
+    @cached_property
+    def _separated(self) -> Mask:
+        return np.minimum(self._risk, 1 - self._risk) < _CERTAIN
+
     def _without(self, factor: int) -> tuple[float, int]:
         own = 1 + np.flatnonzero(self._patterns.factor_of_column == self.chosen.index(factor))
         rank = self._rank - int((~self._fit.aliased[own]).sum())
@@ -125,37 +133,95 @@ class Model:
         return _negative_entropy(moved, self._patterns.patients), rank
 
     def _with(self, at: int) -> tuple[float, int]:
-        table, factor, patterns = self._table, self._table.factors[at], len(self._risk)
-        keys = self._pattern_of_row + np.intp(patterns) * factor.level
-        keys, patients = totals_by_key(keys, patterns * factor.levels, table.patients)
-        starts = keys.searchsorted(patterns * np.arange(factor.levels + 1))
-        level = np.repeat(np.arange(factor.levels), np.diff(starts))
-        pattern = keys - patterns * level
-        risk = self._risk[pattern]
-        variance = risk * (1 - risk)
+        cells = _Cells(self._table, at, self._pattern_of_row, self._design)
+        # Under separation the covariance is mostly rounding.
+        ceiling = None if self._separated.any() else self._from_own_risks(cells)
+        if ceiling is not None:
+            return ceiling, self._rank + cells.width
+        information, _ = self._joint(cells, np.full(len(cells.pattern), 0.5))
+        return self._from_nearer(cells) or 0, int(independent_columns(information[None]).sum())
 
-        by_level = sparse.csr_array(
-            (patients * variance, pattern, starts), (factor.levels, patterns)
-        )
-        with_model = by_level @ self._design.matrix
-        with_model = with_model.toarray() if self._design.is_sparse else with_model
-        shared = factor.columns.T @ with_model
-        own = factor.columns.T * with_model[:, 0] @ factor.columns
+    def _from_own_risks(self, cells: "_Cells") -> float | None:
+        risk = self._risk[cells.pattern]
+        shared, own, score = cells.sums(risk)
         explained = self._fit.covariance @ shared.T
-        observed = np.bincount(factor.level, table.events, factor.levels)
-        score = (observed - np.bincount(level, patients * risk, factor.levels)) @ factor.columns
-
         scale = np.sqrt(own.diagonal() + 1e-300)
         sizes, axes = np.linalg.eigh((own - shared @ explained) / np.outer(scale, scale))
-        new = sizes > 1e-7
-        rank = self._rank + int(new.sum())
-        if not new.all():
-            return 0, rank
+        if not (sizes > 1e-7).all():
+            return None
         step = axes @ (score / scale @ axes / sizes) / scale
-        move = (factor.columns @ step)[level] - self._design.times(explained @ step)[pattern]
-        if np.maximum(move * risk, move * (risk - 1)).max() > 1:
-            return 0, rank  # The step leaves the range of risks, so it caps nothing.
-        return _negative_entropy(risk + variance * move, patients), rank
+        return cells.ceiling(risk, -explained @ step, step)
+
+    def _from_nearer(self, cells: "_Cells") -> float | None:
+        """Step from risks that suit each new level, at the cost of a new information matrix.
+
+        A level with one outcome only, as is usual when events are rare, then starts at the edge
+        of the range and stays there. A step from the model's own risks would overshoot it.
+        """
+        risk = np.where(self._separated, self._risk.round(), self._risk)
+        risk = cells.recalibrated(risk[cells.pattern])
+        information, score = self._joint(cells, risk)
+        step = np.linalg.lstsq(information, score)[0]
+        if np.abs(information @ step - score).max() > _UNSOLVED:
+            return None
+        return cells.ceiling(risk, step[: self._design.width], step[self._design.width :])
+
+    def _joint(self, cells: "_Cells", risk: Floats) -> tuple[Floats, Floats]:
+        """Return the larger model's information and score, at any risks."""
+        shared, own, score = cells.sums(risk)
+        expected = cells.patients * risk
+        [gram] = self._design.gram(total_by(cells.pattern, expected * (1 - risk))[None])
+        left = self._design.totals(self._patterns.events - total_by(cells.pattern, expected))
+        return np.block([[gram, shared.T], [shared, own]]), np.append(left, score)
+
+
+class _Cells:
+    """The patients who share both one of a model's patterns and a level of a new factor."""
+
+    def __init__(self, table: Table, at: int, pattern_of_row: Integers, design: Design) -> None:
+        factor, patterns = table.factors[at], design.rows
+        keys = pattern_of_row + np.intp(patterns) * factor.level
+        keys, self.patients = totals_by_key(keys, patterns * factor.levels, table.patients)
+        self._starts = keys.searchsorted(patterns * np.arange(factor.levels + 1))
+        self._level = np.repeat(np.arange(factor.levels), np.diff(self._starts))
+        self.pattern = keys - patterns * self._level
+        self._events = np.bincount(factor.level, table.events, factor.levels)
+        self._columns, self._design = factor.columns, design
+        self.width = factor.columns.shape[1]
+
+    def sums(self, risk: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the new columns' information, with the model's and their own, and their score."""
+        design, columns = self._design, self._columns
+        by_level = sparse.csr_array(
+            (self.patients * risk * (1 - risk), self.pattern, self._starts),
+            (len(columns), design.rows),
+        )
+        with_model = by_level @ design.matrix
+        with_model = with_model.toarray() if design.is_sparse else with_model
+        own = columns.T * with_model[:, 0] @ columns
+        return columns.T @ with_model, own, (self._events - self._by_level(risk)) @ columns
+
+    def recalibrated(self, risk: Floats) -> Floats:
+        """Scale the odds by each level's observed odds over its expected odds."""
+        others = np.maximum(self._by_level(1.0) - self._events, 0)
+        up, down = (
+            share * (observed / (self._by_level(share) + 1e-100))[self._level]
+            for share, observed in ((risk, self._events), (1 - risk, others))
+        )
+        return up / (up + down + 1e-300)
+
+    def ceiling(self, risk: Floats, model_step: Floats, own_step: Floats) -> float | None:
+        """None if the step leaves the range of risks, and so caps nothing."""
+        move = (self._columns @ own_step)[self._level] + self._design.times(model_step)[
+            self.pattern
+        ]
+        moved = risk + risk * (1 - risk) * move
+        if moved.min() < 0 or moved.max() > 1:
+            return None
+        return _negative_entropy(moved, self.patients)
+
+    def _by_level(self, share: Floats | float) -> Floats:
+        return total_by(self._level, self.patients * share, len(self._columns))
 
 
 def _negative_entropy(risk: Floats, patients: Floats) -> float:

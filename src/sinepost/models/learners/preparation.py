@@ -24,6 +24,8 @@ _CLEAR = 10.83  # chi-squared on one degree of freedom, at P = 0.001
 _KNOTS = [0.05, 0.35, 0.65, 0.95]
 _TAILS = [0.005, 0.995]
 
+Singles = NDArray[np.floating]
+
 
 def level_terms(
     training: Training, fewest_rows: int, *, reference_share: float
@@ -54,7 +56,7 @@ def level_terms(
     return variables, terms
 
 
-def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
+def decile_terms(training: Training, fewest_rows: int, *, reference: bool) -> Iterator[Term]:
     """Yield, for each number, a term for each decile and for missing. Tied deciles merge.
 
     The end ones are cut further where the risk goes on changing. With `reference`, the band that
@@ -73,13 +75,25 @@ def decile_terms(training: Training, *, reference: bool) -> Iterator[Term]:
         low = _telling(outcome, [values < edge for edge in (deciles[0], *lows)])
         high = _telling(outcome, [values >= edge for edge in (deciles[-1], *highs)])
         edges = np.unique(np.concatenate([deciles, lows[low], highs[high]]))
+        edges = _without_thin_bands(edges[np.isfinite(edges)], values, fewest_rows)
         # Through text, so that a model file says 37.2 and not 37.200001.
-        limits = [None, *(float(str(edge)) for edge in edges[np.isfinite(edges)]), None]
+        limits = [None, *(float(str(edge)) for edge in edges), None]
         middle = edges.searchsorted(quantiles[_DECILES.size // 2], "right")
         for band, (lower, upper) in enumerate(pairwise(limits)):
             if len(limits) > 2 and not (reference and band == middle):
                 yield Term(variable=variable.name, kind="band", lower=lower, upper=upper)
         yield Term(variable=variable.name, kind="missing")
+
+
+def _without_thin_bands(edges: Singles, values: Singles, fewest_rows: int) -> Singles:
+    """Join each to its smaller neighbour. With no term, it would take the median's risk."""
+    below = np.array([0, *(np.count_nonzero(values < edge) for edge in edges), values.size])
+    while edges.size and (sizes := np.diff(below)).min() < fewest_rows:
+        thinnest = sizes.argmin()
+        before, _, after = np.array([np.inf, *sizes, np.inf])[thinnest : thinnest + 3]
+        gone = thinnest - int(before < after)
+        edges, below = np.delete(edges, gone), np.delete(below, gone + 1)
+    return edges
 
 
 def _telling(outcome: Mask, tails: list[Mask]) -> list[bool]:
@@ -89,8 +103,10 @@ def _telling(outcome: Mask, tails: list[Mask]) -> list[bool]:
     """
     band, told = tails[0], []
     for tail in tails[1:]:
-        (a, b), (c, d) = (
-            np.bincount(outcome[rows], minlength=2).astype(float) for rows in (tail, band & ~tail)
+        a, b, c, d = (
+            float(np.count_nonzero(rows & side))
+            for rows in (tail, band & ~tail)
+            for side in (outcome, ~outcome)
         )
         margins = (a + b) * (c + d) * (a + c) * (b + d)
         told.append((a + b + c + d) * (a * d - b * c) ** 2 > _CLEAR * margins)
@@ -129,9 +145,6 @@ class Spline:
         # On a scale of 1, as a dummy is, so that one penalty suits both.
         x, knots = ((at - self.median) / (self.highest - self.lowest) for at in (held, self.knots))
         return spline_basis(x, knots)
-
-
-Singles = NDArray[np.floating]
 
 
 def _recorded(training: Training) -> Iterator[tuple[Variable, Singles, Singles | None, Mask]]:

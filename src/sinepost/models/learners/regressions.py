@@ -50,7 +50,8 @@ class Logistic(Learner):
         return [[{}]]
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
-        dummies = _dummies(training, decile_terms(training, reference=True), self.options)
+        bands = decile_terms(training, self.options.min_level_rows, reference=True)
+        dummies = _dummies(training, bands, self.options)
         coefficients, facts = _maximise(training, dummies, dummies.design)
         return _summed(dummies, coefficients[None], facts)
 
@@ -64,11 +65,16 @@ class Splines(Logistic):
         gaps = [Term(variable=v.name, kind="missing") for v in variables if not v.has_levels]
         dummies, splines = _dummies(training, gaps, self.options), list(Spline.each_in(training))
 
-        def design(inputs: Inputs) -> sparse.csr_matrix:
+        def with_curves(design: sparse.csr_matrix, inputs: Inputs) -> sparse.csr_matrix:
             curves = (sparse.csr_matrix(spline.columns(inputs.predictors)) for spline in splines)
-            return sparse.hstack([dummies.layout.matrix(inputs.predictors), *curves], format="csr")
+            return sparse.hstack([design, *curves], format="csr")
 
-        coefficients, facts = _maximise(training, dummies, design(training.inputs))
+        def design(inputs: Inputs) -> sparse.csr_matrix:
+            return with_curves(dummies.layout.matrix(inputs.predictors), inputs)
+
+        coefficients, facts = _maximise(
+            training, dummies, with_curves(dummies.design, training.inputs)
+        )
         return Fitted(_risks(design, coefficients[None]), facts)
 
 
@@ -87,7 +93,7 @@ class Lasso(Learner):
 
     def fit(self, training: Training, settings: Sequence[Setting]) -> Fitted:
         # Levels shrink towards whatever has no term, so only one that is most rows goes without.
-        bands = decile_terms(training, reference=False)
+        bands = decile_terms(training, self.options.min_level_rows, reference=False)
         dummies = _dummies(training, bands, self.options, reference_share=0.5)
         rows = len(training.outcome) if training.weights is None else float(training.weights.sum())
         penalties = [setting["strength"] / rows**0.5 for setting in settings]
@@ -109,8 +115,12 @@ def _dummies(
         )
     design = Layout(terms, variables).matrix(training.inputs.predictors)
     design.eliminate_zeros()
-    common = np.flatnonzero(design.getnnz(axis=0) >= fewest_rows)
-    return _Dummies(variables, Layout([terms[at] for at in common], variables), design[:, common])
+    rows = design.getnnz(axis=0)
+    # A thin `other` stays, with an empty column: without it a rare level is scored as missing.
+    kept = np.flatnonzero(rows >= [1 if term.kind == "other" else fewest_rows for term in terms])
+    design.data[(rows < fewest_rows)[design.indices]] = 0
+    design.eliminate_zeros()
+    return _Dummies(variables, Layout([terms[at] for at in kept], variables), design[:, kept])
 
 
 def _maximise(
@@ -119,7 +129,7 @@ def _maximise(
     # A term whose rows all have one outcome shows separation without the long climb to it.
     events = dummies.design.T @ training.outcome.astype(np.float64)
     rows = dummies.design.getnnz(axis=0)
-    one_sided = int(((events == 0) | (events == rows)).sum())
+    one_sided = int((((events == 0) | (events == rows)) & (rows > 0)).sum())
     given = design, training.outcome, training.weights
     plain = None if one_sided else fit_logistic(*given, firth="never")
     fit = plain
