@@ -35,7 +35,7 @@ def init(
     """Write a commented `study.yaml` in a folder, but never over an existing one.
 
     With no files, it runs on synthetic data. The kinds of `files` are told from their columns.
-    `outcome` and `cluster` are columns of a ready-made cohort.
+    `outcome` and `cluster` are columns of a ready cohort.
     """
     study_file = Path(folder) / "study.yaml"
     if study_file.exists():

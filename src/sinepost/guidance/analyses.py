@@ -140,13 +140,15 @@ class Analyses:
         return lambda: settings.repeats * sum(repeat(*size, 1)[1] for size in set_sizes)
 
 
-def developing_seconds(developer: Developer, searches: Sequence[Search], refits: int) -> float:
+def developing_seconds(
+    developer: Developer, searches: Sequence[Search], refits: int, *, tuned: bool = True
+) -> float:
     """Tune a learner on one inner fold and refit it once, and scale each up."""
     search = replace(searches[0], folds=searches[0].folds[:1])
 
     def sample(_: None) -> float:
         choice, tuning = timed(developer.choose, search)
         refit = timed(developer.risks, choice.setting, search.training, ~search.training)[1]
-        return tuning * len(distinct_splits(searches)) + refit * refits
+        return tuned * tuning * len(distinct_splits(searches)) + refit * refits
 
     return developer.workers.for_each(sample, [None], Progress("timing", math.inf))[0]

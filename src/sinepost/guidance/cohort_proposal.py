@@ -33,7 +33,7 @@ def propose_cohort(
     columns = survey(table, table.columns)
     if not any(column.filled.any() for column in columns.values()):
         raise InputError(f"{table.name} has no rows under its header.")
-    draft.recognised.append(f"{listed(path.name for path in files)}: a ready-made cohort")
+    draft.recognised.append(f"{listed(path.name for path in files)}: a ready cohort")
     draft.line(0, "cohort:")
     draft.files(1, files, sheet)
     _write_roles(draft, columns, roles)

@@ -96,4 +96,5 @@ def _regression_seconds(study: Study, given: Analyses) -> float:
     searches = plan_searches(cohort, study.folds)
     refits = count_hold_outs(cohort, study.folds) + 1
     refits += len(distinct_splits(searches)) if study.decision.is_learnt else 0
-    return developing_seconds(developer, searches, refits)
+    has_choice = sum(map(len, developer.learner.steps())) > 1
+    return developing_seconds(developer, searches, refits, tuned=has_choice)

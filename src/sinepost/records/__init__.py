@@ -1,1 +1,1 @@
-"""From NHS extracts, or a ready-made table, to a cohort."""
+"""From NHS extracts, or a ready table, to a cohort."""

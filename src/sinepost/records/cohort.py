@@ -1,4 +1,4 @@
-"""The cohort: where extracts and ready-made tables meet, and all that modelling sees."""
+"""The cohort: where extracts and ready tables meet, and all that modelling sees."""
 
 from dataclasses import dataclass
 

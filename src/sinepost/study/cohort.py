@@ -1,4 +1,4 @@
-"""A ready-made cohort: one table with a binary outcome."""
+"""A ready cohort: one table with a binary outcome."""
 
 from pathlib import Path
 from typing import Self

@@ -34,7 +34,7 @@ class Study(Method):
     title: str | None = None
     """The report's heading, if not the name."""
     cohort: ReadyCohort | None = None
-    """A ready-made cohort, in place of `extracts`."""
+    """A ready cohort, in place of `extracts`."""
     extracts: Extracts | None = None
     """Raw records to link."""
     synthetic: Synthetic | None = None

@@ -1,4 +1,4 @@
-"""The synthetic population as a ready-made cohort, with no files in between."""
+"""The synthetic population as a ready cohort, with no files in between."""
 
 from dataclasses import dataclass
 
