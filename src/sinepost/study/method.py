@@ -38,7 +38,12 @@ PROTOCOL: dict[str, Any] = {
         "ranking": "refit",
         "hyperparameters": Hyperparameters().model_dump(),
     },
-    "narrow": {"sees": "cohort", "search": "every_value", "start": [Hyperparameters()]},
+    "narrow": {
+        "sees": "cohort",
+        "search": "every_value",
+        "start": [Hyperparameters()],
+        "cautious_start": None,
+    },
     "tune": {"search": "every_point"},
 }
 

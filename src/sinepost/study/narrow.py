@@ -66,10 +66,16 @@ class Narrow(Section):
     )
     """The value that each has until its turn comes. Several such points are raced first: one
     setting at a time cannot get from many weak effects to strong interactions."""
+    cautious_start: Hyperparameters | None = Hyperparameters(
+        max_depth=2, subsample=0.8, colsample_bytree=0.4, eta=0.1
+    )
+    """With under 800 events, narrowing begins here instead if that gives a lower inner log loss.
+    Races are then brief, and their tolerance wider. `null` never does."""
 
     @model_validator(mode="after")
     def _leaves_room_to_slow_down(self) -> Self:
         """The winner's eta is divided by `learner.slowdown`, and must still be allowed."""
-        if min(*self.values.eta, *(point.eta for point in self.start)) < 0.001:
+        starts = filter(None, [*self.start, self.cautious_start])
+        if min(*self.values.eta, *(point.eta for point in starts)) < 0.001:
             raise ValueError("an eta to try should be at least 0.001")
         return self

@@ -21,6 +21,8 @@ class Selection(BaseModel):
 class Shortlist(BaseModel):
     values: dict[str, list[float]]
     """Each hyperparameter's best values, the winner first."""
+    cautious: bool = False
+    """Whether narrowing began from the cautious start, so that races are brief."""
 
 
 class Tuned(BaseModel):

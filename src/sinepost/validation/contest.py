@@ -1,5 +1,6 @@
 """Comparing sets of hyperparameters on one search's inner folds."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,14 +17,24 @@ LEADERS = 2
 OPENING_EVENTS = 800
 """A race's first heat takes enough folds to hold this many of the rarer outcome."""
 
+BRIEF_SHARE = 0.4
+"""The share of the folds in the first heat of a brief race."""
 
-def racing_trials(search: Search, rivals: int) -> int:
+
+def has_few_events(search: Search) -> bool:
+    """Whether all its folds together cannot fill a first heat."""
+    return sum(fold.rarer for fold in search.folds) < OPENING_EVENTS
+
+
+def racing_trials(search: Search, rivals: int, *, brief: bool) -> int:
     """Return how many trials a search typically asks for to race these, for estimates of time."""
     folds = len(search.folds)
-    return round(folds + rivals * min(_opening_folds(search.folds) + 0.5, folds))
+    return round(folds + rivals * min(_opening_folds(search.folds, brief) + 0.5, folds))
 
 
-def _opening_folds(folds: Sequence[Fold]) -> int:
+def _opening_folds(folds: Sequence[Fold], brief: bool) -> int:
+    if brief:
+        return math.ceil(BRIEF_SHARE * len(folds))
     events = np.cumsum([fold.rarer for fold in folds])
     return min(int(np.searchsorted(events, OPENING_EVENTS)) + 1, len(folds))
 
@@ -40,11 +51,27 @@ class Contest:
         self._score(candidates, len(self._folds))
         return max(candidates, key=lambda candidate: self.standing(candidate).inner_c)
 
+    def least_loss(self, candidates: Sequence[Hyperparameters]) -> Hyperparameters:
+        """As `best`, but by log loss, which also sees a model that has learnt too little."""
+        self._score(candidates, len(self._folds))
+        return min(candidates, key=lambda candidate: self.standing(candidate).inner_log_loss)
+
     def race(
-        self, incumbent: Hyperparameters, rivals: Sequence[Hyperparameters], tolerance: float
+        self,
+        incumbent: Hyperparameters,
+        rivals: Sequence[Hyperparameters],
+        tolerance: float,
+        *,
+        brief: bool = False,
     ) -> Hyperparameters:
-        """Give further folds only to rivals that lead by more than the tolerance."""
-        total, opening = len(self._folds), _opening_folds(self._folds)
+        """Give further folds only to rivals that lead by more than the tolerance.
+
+        A brief race opens on fewer events, so its tolerance grows as C's standard error does.
+        """
+        total, opening = len(self._folds), _opening_folds(self._folds, brief)
+        if brief:
+            events = BRIEF_SHARE * sum(fold.rarer for fold in self._folds)
+            tolerance *= math.sqrt(OPENING_EVENTS / events)
         self._score([incumbent], total)
         for folds in range(opening, total + 1):
             self._score(rivals, folds)

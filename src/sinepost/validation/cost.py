@@ -12,14 +12,14 @@ from sinepost.study.method import Method
 from sinepost.validation.eliminate import step_sizes, units_of_columns
 from sinepost.validation.encoded import Columns, EncodedCohort
 from sinepost.validation.folds import Search, deciding_searches, distinct_splits, plan_searches
-from sinepost.validation.narrow import narrowing_trials
+from sinepost.validation.narrow import cautious_start, narrowing_trials
 from sinepost.validation.refits import count_hold_outs
 from sinepost.validation.trial import SPARE_ENTRIES, Fitter, Trial
 from sinepost.validation.tune import tuning_trials
 from sinepost.validation.workers import Workers
 
 # Measured.
-JOB_SECONDS = 10
+JOB_SECONDS = 6
 JOB_MB = 350
 BYTES_AN_ENTRY = {"encoded": 30, "spare": 16, "fitting": 50}
 
@@ -50,7 +50,7 @@ def estimate_cost(cohort: EncodedCohort, method: Method, cores: int) -> Cost:
     used = np.argsort(-gain, kind="stable")[: max(np.count_nonzero(gain), 1)]
     kept = used[: math.ceil(len(used) / 2)] if method.eliminate.enabled else np.arange(len(gain))
     columns: Columns = tuple(np.flatnonzero(np.isin(unit_of_column, kept)).tolist())
-    start = method.narrow.start[0]
+    start = cautious_start(searches[-1], method.narrow) or method.narrow.start[0]
     inner_seconds = _seconds(fitter, lambda: fitter.score([Trial(split, columns, start)]))
     rows = (len(split.training) + split.thinned_rows) / len(cohort.outcome)
     growth = len(cohort.outcome) / len(split.training) * method.learner.slowdown
@@ -85,7 +85,13 @@ def _narrowing_fits(searches: Sequence[Search], method: Method) -> int:
 
 def _tuning_fits(searches: Sequence[Search], method: Method) -> int:
     points = math.prod(min(len(values), method.narrow.keep) for _, values in method.narrow.values)
-    return _shared(searches, sum(tuning_trials(search, points, method.tune) for search in searches))
+    trials = sum(
+        tuning_trials(
+            search, points, method.tune, brief=bool(cautious_start(search, method.narrow))
+        )
+        for search in searches
+    )
+    return _shared(searches, trials)
 
 
 def _shared(searches: Sequence[Search], trials: int) -> int:

@@ -33,7 +33,8 @@ def tune(
             winner = contest.best(points)
         else:
             points = _grid_sample(shortlists[at], settings.rivals, fitter.cohort.seed)
-            winner = contest.race(points[0], points[1:], settings.tolerance)
+            brief = shortlists[at].cautious
+            winner = contest.race(points[0], points[1:], settings.tolerance, brief=brief)
         scores = [
             dict(point) | contest.standing(point)._asdict() | {"chosen": point == winner}
             for point in points
@@ -41,18 +42,20 @@ def tune(
         return _for_refit(winner, contest.standing(winner), searches[at], fitter.learner), scores
 
     trials = sum(
-        tuning_trials(search, math.prod(map(len, shortlist.values.values())), settings)
-        for search, shortlist in zip(searches, shortlists, strict=True)
+        tuning_trials(
+            search, math.prod(map(len, own.values.values())), settings, brief=own.cautious
+        )
+        for search, own in zip(searches, shortlists, strict=True)
     )
     decisions = fitter.workers.for_each(choose, range(len(searches)), Progress("tune", trials))
     return [tuned for tuned, _ in decisions], by_hold_out(searches, [rows for _, rows in decisions])
 
 
-def tuning_trials(search: Search, points: int, settings: Tune) -> int:
+def tuning_trials(search: Search, points: int, settings: Tune, *, brief: bool) -> int:
     """Exact for the whole grid; typical for a race."""
     if settings.search == "every_point":
         return points * len(search.folds)
-    return racing_trials(search, min(settings.rivals, points - 1))
+    return racing_trials(search, min(settings.rivals, points - 1), brief=brief)
 
 
 def _for_refit(
