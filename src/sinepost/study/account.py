@@ -140,6 +140,11 @@ def departures(study: Method) -> list[str]:
         ),
         f"Narrowing did not begin from XGBoost's defaults, but from "
         f"{'; or from '.join(map(_changes, narrow.start))}.": (narrow.start != paper.narrow.start),
+        "With under 800 events, narrowing began instead from "
+        f"{_changes(narrow.cautious_start or Hyperparameters())} if that had a lower inner log "
+        "loss. Races then opened on fewer folds, with a wider tolerance.": (
+            narrow.cautious_start is not None
+        ),
         "No predictor was eliminated.": not eliminate.enabled,
         "Whole variables were eliminated, not one-hot columns.": (
             eliminate.enabled and eliminate.unit == "variable"

@@ -20,6 +20,7 @@ ANALYSES = ("compare", "points", "update", "triage")
 # The sections' own defaults are `nested`. These are spelt out so that one can be changed alone.
 NESTED: dict[str, Any] = {
     "eliminate": {"hyperparameters": Eliminate().hyperparameters.model_dump()},
+    "narrow": Narrow().model_dump(include={"cautious_start"}),
 }
 PROTOCOL: dict[str, Any] = {
     "folds": {
