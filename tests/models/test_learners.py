@@ -202,15 +202,16 @@ def test_a_risk_that_goes_on_rising_in_a_tail_is_followed(name, sign):
 
 
 @pytest.mark.parametrize("name", ["logistic", "lasso"])
-@pytest.mark.parametrize("sign", [1, -1])
-def test_the_most_extreme_values_never_take_the_risk_of_the_median(name, sign):
+def test_a_few_extreme_values_take_their_neighbours_risk_and_not_the_medians(name):
     rank = np.arange(300)
-    outcome = (rank >= 294) | (rank % np.where(rank >= 270, 4, 15) == 0)
-    inputs = inputs_of(pd.DataFrame({"x": sign * rank}))
+    x = np.where(rank < 2, -50, rank.clip(min=40))
+    ends = (rank < 40) & (rank % 2 == 0) | (rank >= 270) & (rank % 7 == 0) | (rank >= 296)
+    inputs = inputs_of(pd.DataFrame({"x": x}))
 
-    risk = fit(name, inputs, outcome).risks(inputs)[-1]
+    risk = fit(name, inputs, ends | (rank % 30 == 15) & (rank < 270)).risks(inputs)[-1]
 
-    assert risk[-1] >= risk[280] > 2 * risk[150]
+    assert risk[0] == risk[10] > 2 * risk[150]
+    assert risk[-1] == risk[280] > 2 * risk[150]
 
 
 @pytest.mark.parametrize("name", ["logistic", "splines", "lasso"])

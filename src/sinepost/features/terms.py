@@ -117,16 +117,13 @@ class Layout:
 
 def _band_slots(numbers: NDArray[np.floating], terms: Mapping[int, Term]) -> list[Slot]:
     """Terms change only at an edge, so try them on the edges, and look each row up from there."""
-    edges = [edge for term in terms.values() for edge in (term.lower, term.upper)]
-    starts = np.unique(np.float32([-np.inf, *(x for x in edges if x is not None), np.inf]))
-    # A blank has passed no start, so it comes first.
-    passed = (np.float32(numbers) >= starts[:, None]).sum(axis=0, dtype=np.int32)
-    tried = np.append(np.nan, starts)
-    lookup = np.int32([np.where(term.of(tried) == 1, at, -1) for at, term in terms.items()])
-    deepest = (lookup >= 0).sum(axis=0).max()
-    return [
-        (places.take(passed), 1.0) for places in np.sort(lookup, axis=0)[len(terms) - deepest :]
-    ]
+    edges = [x for term in terms.values() for x in (term.lower, term.upper) if x is not None]
+    starts = np.unique(np.array([-np.inf, *edges, np.inf], np.float32))
+    passed = (numbers.astype(np.float32) >= starts[:, None]).sum(axis=0, dtype=np.int32)
+    tried = np.append(np.nan, starts)  # A blank has passed no start, so it comes first.
+    found = [np.where(term.of(tried) == 1, place, -1) for place, term in terms.items()]
+    lookup = np.sort(np.array(found, np.int32), axis=0)
+    return [(places.take(passed), 1.0) for places in lookup if places.max() >= 0]
 
 
 def design_matrix(

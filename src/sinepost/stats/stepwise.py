@@ -161,7 +161,7 @@ class Model:
         risk = np.where(self._separated, self._risk.round(), self._risk)
         risk = cells.recalibrated(risk[cells.pattern])
         information, score = self._joint(cells, risk)
-        step = np.linalg.lstsq(information, score)[0]
+        step = np.asarray(np.linalg.lstsq(information, score)[0], np.float64)
         if np.abs(information @ step - score).max() > _UNSOLVED:
             return None
         return cells.ceiling(risk, step[: self._design.width], step[self._design.width :])
