@@ -80,7 +80,7 @@ def test_narrowing_is_a_grid_search_of_each_setting_in_turn(protocol):
         winners |= reference.best_params_
     assert others == [shortlist] * 2
     points = np.prod([len(values) for values in shortlist.values.values()])
-    assert tuning_trials(protocol.searches[0], points, protocol.method.tune) == 729 * 5
+    assert tuning_trials(protocol.searches[0], points, protocol.method.tune, brief=False) == 729 * 5
 
 
 def test_grid_point_and_risks_are_grid_search_cvs(protocol):
