@@ -78,7 +78,7 @@ def default_of(field, preset):
     value = field.get_default(call_default_factory=True)
     default = "" if value in (None, [], {}) else shown(value)
     if preset:
-        default += "; XGBoost's" if is_section else f"; {shown(*preset)}"
+        default += "; XGBoost's" if is_section and preset != [None] else f"; {shown(*preset)}"
     return default
 
 
